@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint install hulls
+.PHONY: demo test lint install hulls weights
 
 demo: install
 	$(BIN)/keelwatch demo
@@ -22,7 +22,7 @@ install: .venv/.installed
 	@touch $@
 
 .venv/.developing: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable '.[dev,hull]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev,hull,train]'
 	@touch $@ .venv/.installed
 
 $(BIN)/pip:
@@ -38,3 +38,7 @@ hulls: .venv/.developing
 		--speed 0 --speed 3.3 --speed 6.7 --speed 10.03 --out $(TABLES)/lng-carrier.csv.gz
 	$(HULL) --length 82.8 --beam 19.2 --draught 6 --block-coefficient 0.65 --lcb -1 --roll-period 9.5 \
 		--speed 0 --speed 2 --speed 4.5 --speed 7 --out $(TABLES)/offshore-vessel.csv.gz
+
+# Rebuilds every shipped model from simulations, in about an hour on two cores. It resumes from build/.
+weights: .venv/.developing
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m keelwatch.rebuild

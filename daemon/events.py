@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from models.signals.samples import Sample
+from models.signals.samples import Plan, Sample
 
 
 class Tick(Struct, frozen=True):
@@ -21,4 +21,4 @@ class Shed(Struct, frozen=True):
     messages: int
 
 
-Event = Sample | Tick | Acknowledgement | Shed
+Event = Sample | Plan | Tick | Acknowledgement | Shed

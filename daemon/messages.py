@@ -26,6 +26,18 @@ class Forecast(Struct):
     time: float
     step: float
     channels: dict[str, Band]
+    proven: bool  # whether enough forecasts have been scored, since the start, for the band to rest on them
+
+
+class Track(Struct):
+    """From where the vessel is and how she heads at `time`, through the water."""
+
+    time: float
+    step: float
+    ahead: Band
+    starboard: Band
+    turn: Band
+    heading: Band | None
 
 
 class ChannelScore(Struct):
@@ -38,6 +50,7 @@ class ChannelScore(Struct):
     coverage: list[float]
     useful_horizon: float
     peaks: dict[str, float | None]
+    weights: dict[str, float]
 
 
 class Score(Struct):
@@ -62,6 +75,9 @@ class SeaState(Struct):
     hs: float | None
     tp: float | None
     reason: str | None
+    direction_error: float | None = None
+    hs_range: tuple[float, float] | None = None
+    tp_range: tuple[float, float] | None = None
 
 
 class Alert(Struct, frozen=True):
@@ -73,7 +89,7 @@ class Alert(Struct, frozen=True):
 
 
 Measured = dict[str, float]
-Payload = Status | Measured | Forecast | Score | Statistics | SeaState | Alert
+Payload = Status | Measured | Forecast | Track | Score | Statistics | SeaState | Alert
 
 
 class Message(NamedTuple):

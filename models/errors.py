@@ -1,5 +1,8 @@
 """The errors that users see."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class InputError(ValueError):
     """A file, option or setting cannot be used. The message names the cause."""
@@ -7,3 +10,11 @@ class InputError(ValueError):
 
 class CheckError(Exception):
     """The input was understood, but a check failed or nothing usable was in it."""
+
+
+@contextmanager
+def needing_extra(extra: str, job: str) -> Iterator[None]:
+    try:
+        yield
+    except ImportError as error:
+        raise InputError(f'{job} needs {error.name}: in the checkout, run pip install ".[{extra}]"') from None

@@ -36,6 +36,12 @@ class NonlinearRoll(Section, frozen=True):
     vanishing_angle: Annotated[float, Meta(ge=20, le=180)] = 70
 
 
+class Helm(Section, frozen=True):
+    pattern: Literal["random", "turning", "zigzag"] = "random"
+    angle: Annotated[float, Meta(ge=-45, le=45)] = 20
+    shaft_speed: Annotated[float, Meta(ge=0, le=2000)] = 1100
+
+
 class Buoy(Section, frozen=True):
     files: str
     time: str
@@ -93,7 +99,19 @@ class Vibration(Section, frozen=True):
 
 
 class Sensor(Section, frozen=True):
-    type: Literal["mru", "raw-imu", "accelerometer", "anemometer", "compass", "log", "navigation"]
+    type: Literal[
+        "mru",
+        "raw-imu",
+        "accelerometer",
+        "anemometer",
+        "compass",
+        "log",
+        "navigation",
+        "wave-probe",
+        "attitude",
+        "doppler-log",
+        "helm",
+    ]
     rate: Annotated[float, Meta(ge=0.1, le=200)] = 10
     at: tuple[float, float, float] = (0, 0, 0)
     point: str | None = None  # names its channels <point>.<channel>
@@ -114,13 +132,14 @@ def _usual_sensors() -> dict[str, Sensor]:
 
 
 class Scenario(Section, frozen=True):
-    hull: HullEntry
     sea: Annotated[tuple[SeaSystem, ...], Meta(min_length=1, max_length=6)]
+    hull: HullEntry = HullEntry()
     duration: Annotated[float, Meta(gt=0, le=1e9)] = 1800
     heading: Degrees = 0
     speed: Speed = 0
     wind: Wind = Wind()
-    dynamics: Literal["linear", "cummins"] = "linear"
+    dynamics: Literal["linear", "cummins", "patrol-boat"] = "linear"
+    helm: Helm = Helm()
     roll: NonlinearRoll = NonlinearRoll()
     sinusoids: Annotated[int, Meta(ge=1, le=2000)] | None = None
     timeline: Annotated[tuple[Change, ...], Meta(max_length=10_000)] = ()
@@ -128,6 +147,7 @@ class Scenario(Section, frozen=True):
     faults: Annotated[tuple[Fault, ...], Meta(max_length=10_000)] = ()
 
     def __post_init__(self) -> None:
+        self._check_steering()
         for i, change in enumerate(self.timeline):
             if len(change.sea) > len(self.sea):
                 raise ValueError(f"timeline[{i}].sea: changes {len(change.sea)} systems, of {len(self.sea)}")
@@ -142,6 +162,16 @@ class Scenario(Section, frozen=True):
                 raise ValueError(f"faults[{i}].sensor: {not_one_of(fault.sensor, self.sensors)}")
         if bad := [name for name in self.sensors if not name.replace("-", "_").isidentifier()]:
             raise ValueError(f"sensors: the name {bad[0]!r} must be letters, digits, '_' and '-'")
+
+    def _check_steering(self) -> None:
+        types = {sensor.type for sensor in self.sensors.values()}
+        if self.dynamics != "patrol-boat":
+            if "helm" in types or self.helm != Helm():
+                raise ValueError("helm: only `dynamics: patrol-boat` is steered")
+        elif "mru" in types:
+            raise ValueError("sensors: the patrol boat has no heave or pitch, so give her `attitude`, not `mru`")
+        elif self.hull != HullEntry() or any((c.heading, c.speed, c.sea) != (None, None, ()) for c in self.timeline):
+            raise ValueError("the patrol boat has her own hull, and her timeline can change only the wind")
 
 
 def bundled_names() -> list[str]:

@@ -12,6 +12,7 @@ from models.signals.channels import MOTIONS
 from models.signals.samples import TRUTH_TOPIC, Sample
 from models.signals.yaml_file import not_one_of
 from sim_feed.faults import inject
+from sim_feed.manoeuvring.voyage import ManoeuvringVoyage
 from sim_feed.scenario import Scenario, find_scenario, read_scenario
 from sim_feed.sensors.instruments import Instrument
 from sim_feed.voyage import LEG, Leg, Voyage
@@ -24,7 +25,7 @@ class Simulation:
     def __init__(self, scenario: Scenario, seed: int = 0, folder: Path = Path()) -> None:
         """Files that the scenario names are looked for from `folder`."""
         self.scenario, self._seed = scenario, seed
-        self.voyage = Voyage(scenario, folder)
+        self.voyage = (ManoeuvringVoyage if scenario.dynamics == "patrol-boat" else Voyage)(scenario, folder)
         self.channels = [name for sensor in self._instruments() for name in sensor.channels]
         for i, fault in enumerate(scenario.faults):
             for name in set(fault.channels) - set(self.channels):

@@ -1,7 +1,7 @@
 """A scenario under way: the true state of vessel and weather, ten seconds at a time, without end."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -21,24 +21,30 @@ LEG = linear.HOP / linear.RATE  # s
 _RUN_UP = 12  # legs before time zero, in which the equations of motion forget their start
 
 
+Reader = Callable[[Floats, Floats, Floats, Floats], State]  # of times, and the rows with their first two derivatives
+
+
 class Leg:
     """The state from `start` for LEG seconds, interpolated with a leg's margin on each side."""
 
-    def __init__(self, voyage: "Voyage", start: float, rows: Floats) -> None:
-        self.start, self._voyage = start, voyage
+    def __init__(self, read: Reader, start: float, rows: Floats) -> None:
+        self.start, self._read = start, read
         self._spline = make_interp_spline(np.arange(len(rows)) / linear.RATE - LEG, rows, k=5, check_finite=False)
         self._states: dict[bytes, State] = {}
 
     def state(self, times: Floats) -> State:
         if (key := times.tobytes()) not in self._states:
-            value, velocity, acceleration = (self._spline(times - self.start, order) for order in range(3))
-            heading, speed = self._voyage.heading, self._voyage.speed
-            self._states[key] = State(
-                *(times, value[:, :6], velocity[:, :6], acceleration[:, :6], value[:, 6]),
-                *(heading.over(times), heading.rate(times), speed.over(times), speed.rate(times)),
-                wind=value[:, -2] + 1j * value[:, -1],
-            )
+            self._states[key] = self._read(times, *(self._spline(times - self.start, order) for order in range(3)))
         return self._states[key]
+
+
+def joined_legs(blocks: Iterable[Floats], read: Reader) -> Iterator[Leg]:
+    """The first block is the one before time zero."""
+    recent: list[Floats] = []
+    for leg, block in enumerate(blocks, -2):
+        recent = [*recent[-2:], block]
+        if len(recent) == 3:
+            yield Leg(read, leg * LEG, np.vstack(recent))
 
 
 class Voyage:
@@ -55,12 +61,16 @@ class Voyage:
         waves_rng, wind_rng = rng.spawn(2)
         wind = GustyWind(self.scenario.wind, self.scenario.timeline, 1 / linear.RATE, wind_rng)
         blocks = itertools.islice(self._motion(-_RUN_UP * LEG, waves_rng), _RUN_UP - 1, None)
-        recent: list[Floats] = []
-        for leg, block in enumerate(blocks, -1):
-            gusts = wind.draw(leg * LEG + np.arange(linear.HOP) / linear.RATE)
-            recent = [*recent[-2:], np.column_stack([block, gusts.real, gusts.imag])]
-            if len(recent) == 3:
-                yield Leg(self, (leg - 1) * LEG, np.vstack(recent))
+        gusts = (wind.draw(leg * LEG + np.arange(linear.HOP) / linear.RATE) for leg in itertools.count(-1))
+        rows = (np.column_stack([block, gust.real, gust.imag]) for block, gust in zip(blocks, gusts, strict=False))
+        return joined_legs(rows, self._state)
+
+    def _state(self, times: Floats, value: Floats, velocity: Floats, acceleration: Floats) -> State:
+        return State(
+            *(times, value[:, :6], velocity[:, :6], acceleration[:, :6], value[:, 6]),
+            *(self.heading.over(times), self.heading.rate(times), self.speed.over(times), self.speed.rate(times)),
+            wind=value[:, -2] + 1j * value[:, -1],
+        )
 
     def covariance(self, time: float) -> Complexes:
         """The true cross-spectrum of the linear response: the six motions and then the elevation."""

@@ -2,76 +2,22 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
-from benchmarks import accuracy, disturbances
+from benchmarks import accuracy, disturbances, early, limit
 from benchmarks.scoring import rms
+from benchmarks.seas import VERTICAL, wiener
 from daemon.config import Config
 from daemon.formats.recordings import Recording
-from models.forecasting.blend import MODELS, Blend
-from models.forecasting.protocol import Adaptive, Spec
+from models.forecasting.blend import RETRY_AFTER, Blend
 from models.signals.channels import MOTIONS
 from models.signals.ring import Ring
 from models.signals.samples import Sample
 from sim_feed.simulation import Simulation
-
-SPEC = Spec(outputs=("heave", "roll"), inputs=("roll_rate",), step=1.0, steps=10)
-OSCILLATOR = [1, -1.5, 0.9]
-
-
-def process(length, seed=0):
-    return lfilter([1], OSCILLATOR, np.random.default_rng(seed).standard_normal((length, 3)), axis=0)
-
-
-def drive(models, rows):
-    blend, outlooks = Blend(SPEC, models), []
-    for row in rows:
-        outlooks.append(blend.forecast(list(row)))
-        blend.learn(row[:2], outlooks[-1])
-    return np.array([outlook.mean for outlook in outlooks]), np.array([outlook.half_width for outlook in outlooks])
-
-
-def outcomes(rows):
-    return np.lib.stride_tricks.sliding_window_view(rows[1:, :2], SPEC.steps, axis=0).swapaxes(1, 2)
-
-
-@pytest.fixture(params=MODELS)
-def model(request):
-    model = MODELS[request.param](SPEC)
-    drive([model], process(400))
-    return model
-
-
-class TestContract:
-    def test_a_batch_equals_its_windows_one_by_one(self, model):
-        past = process(3 * model.spec.window, seed=1).reshape(3, -1, 3)
-        together = model.predict(past, past == past)
-        assert together.shape == (3, SPEC.steps, 2)
-        for i in range(3):
-            assert model.predict(past[[i]], past[[i]] == past[[i]])[0] == pytest.approx(together[i], abs=1e-4)
-
-    def test_the_live_window_gives_the_same_alone_as_in_a_batch(self, model):
-        past = process(401)[None, -model.spec.window :].repeat(2, axis=0)
-        assert model.predict(past[:1], past[:1] < 99)[0] == pytest.approx(model.predict(past, past < 99)[0], abs=1e-4)
-
-    def test_invalid_values_are_never_read_and_a_dead_output_is_unknown(self, model):
-        past = process(model.spec.window, seed=2)[None]
-        valid = np.ones_like(past, bool)
-        valid[0, -3:, 1:] = False
-        forecast = model.predict(np.where(valid, past, 1e9), valid)
-        np.testing.assert_array_equal(forecast, model.predict(past, valid))
-        assert np.isfinite(forecast[..., 0]).all()
-        assert np.isnan(forecast[..., 1]).all()
-
-    def test_restored_state_forecasts_as_well_at_once(self, model):
-        assert isinstance(model, Adaptive)
-        fresh, past = type(model)(SPEC), process(50 * model.spec.window, seed=3).reshape(50, -1, 3)
-        fresh.restore(model.state())
-        expected = model.predict(past, past == past)[:, 0]
-        assert rms(fresh.predict(past, past == past)[:, 0] - expected) < 0.15 * rms(expected)
+from tests.processes import OSCILLATOR, SPEC, adaptive, drive, outcomes, process
 
 
 def test_error_and_band_reach_the_closed_form_of_an_oscillator():
     rows = process(4000)
-    mean, half_width = (part[1500 : -SPEC.steps] for part in drive([MODELS["adaptive"](SPEC)], rows))
+    mean, half_width = (part[1500 : -SPEC.steps] for part in drive([adaptive()], rows))
     errors = outcomes(rows)[1500:] - mean
     best = np.sqrt(np.cumsum(lfilter([1], OSCILLATOR, np.eye(SPEC.steps)[0]) ** 2))
     assert rms(errors, axis=(0, 2)) == pytest.approx(best, rel=0.06)
@@ -87,10 +33,49 @@ def test_a_blend_learns_to_ignore_a_model_that_is_out_of_its_depth():
 
     rows = process(1500)
     alone, blended = (
-        rms((drive([MODELS["adaptive"](SPEC), *others], rows)[0][: -SPEC.steps] - outcomes(rows))[1000:, 0])
-        for others in ([], [Wrong()])
+        (drive([adaptive(), *others], rows)[0][: -SPEC.steps] - outcomes(rows))[:, 0] for others in ([], [Wrong()])
     )
-    assert blended < 1.05 * alone
+    assert rms(blended[40:160]) < 1.05 * rms(alone[40:160])
+    assert rms(blended[1000:]) < 1.01 * rms(alone[1000:])
+
+
+def test_a_model_that_fails_is_dropped_and_tried_again_later():
+    class Flaky:
+        spec, calls = SPEC, 0
+
+        def predict(self, past, valid, planned=None, static=None):
+            self.calls += 1
+            if self.calls == 50:
+                raise RuntimeError("out of memory")
+            return np.zeros((1, SPEC.steps, 2))
+
+    blend, failures = Blend(SPEC, {"adaptive": adaptive(), "flaky": Flaky()}), []
+    for row in process(60 + RETRY_AFTER):
+        blend.learn(row[:2], outlook := blend.forecast(row))
+        failures.append(dict(blend.failures))
+        assert np.isfinite(outlook.mean).all()
+    assert failures[48:51] == [{}, {"flaky": "out of memory"}, {"flaky": "out of memory"}]
+    assert failures[-1] == {}
+
+
+def test_the_wiener_predictor_of_an_oscillator_is_its_own_recursion():
+    response = lfilter([1], OSCILLATOR, np.eye(2000)[0])
+    covariance = np.correlate(response, response, "full")[1999 : 1999 + 12, None, None]
+    rows = process(50)[:, :1]
+    assert wiener(covariance, rows, 2)[-1, 0, 0] == pytest.approx(1.5 * rows[-1, 0] - 0.9 * rows[-2, 0])
+
+
+def test_the_default_comes_near_the_physical_limit_and_recovers_from_a_turn():
+    steady, turned = zip(*map(limit.after_turn, (31, 32)), strict=True)
+    ours, best = np.array(steady)[:, :, [9, 19, 39]].swapaxes(0, 1)
+    assert ours.shape[-1] == len(VERTICAL)
+    assert 0.97 < np.mean(ours / best) < 1.1
+    assert np.mean(turned, axis=0).max() < 1.3
+
+
+def test_the_first_minutes_of_a_measured_ship_beat_a_short_autoregression(measured_data):
+    ours, theirs = early.measure(list(Recording(measured_data / "motion" / "palmer.csv", Config()))).mean(axis=0)
+    assert ours < 0.93 * theirs
 
 
 def test_a_ring_shows_its_newest_rows_in_order():

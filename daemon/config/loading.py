@@ -1,12 +1,15 @@
 """Reading a config, and the checks that span its sections."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from daemon.config.schema import Config, Field, ForecastEntry
 from models.errors import InputError
-from models.forecasting.blend import MODELS
+from models.forecasting.catalogue import SHIPPED_FORECASTERS, built_in
 from models.signals.channels import CHANNELS, ChannelTable, unit_factor
 from models.signals.grid import USUAL_STEP
 from models.signals.yaml_file import not_one_of, read_yaml
@@ -14,6 +17,8 @@ from models.signals.yaml_file import not_one_of, read_yaml
 MOST_STEPS = 300
 SILENCE_ALERT = "sensor_silent"
 DEGRADED_ALERT = "input_degraded"
+FAULT_ALERT = "model_fault"
+UNFAMILIAR_ALERT = "outside_training"
 _NAME = re.compile(r"\w([\w .-]{0,62}\w)?")  # safe as one level of a topic
 _TOPIC_FILTER = re.compile(r"((\+|[^/+#\0]*)/)*(\+|#|[^/+#\0]*)")
 
@@ -24,7 +29,25 @@ def load_config(path: Path | None) -> Config:
     config = read_yaml(path, Config)
     if problems := list(_problems(config)):
         raise InputError("\n".join(f"{path}: {problem}" for problem in problems))
-    return config
+    return _located(config, path.parent)
+
+
+def _located(config: Config, folder: Path) -> Config:
+    """Models and tables are named from the config's own folder, since a daemon's working directory is an accident."""
+
+    def located(name: str) -> str:
+        return name if name in (*built_in(), *SHIPPED_FORECASTERS) else str((folder / name).absolute())
+
+    table, model = config.vessel.transfer_functions, config.sea_state.model
+    return replace(
+        config,
+        vessel=replace(config.vessel, transfer_functions=table and located(table)),
+        sea_state=replace(config.sea_state, model=model and located(model)),
+        forecasts={
+            name: replace(entry, models=entry.models and tuple(map(located, entry.models)))
+            for name, entry in config.forecasts.items()
+        },
+    )
 
 
 def _problems(config: Config) -> Iterator[str]:
@@ -32,7 +55,7 @@ def _problems(config: Config) -> Iterator[str]:
     yield from _bad_names("vessel.name", [config.vessel.name])
     yield from _bad_names("channels", config.channels, taken=[*CHANNELS, "time", "source"])
     yield from _bad_names("forecasts", config.forecasts)
-    yield from _bad_names("limits", config.limits, taken=[SILENCE_ALERT, DEGRADED_ALERT])
+    yield from _bad_names("limits", config.limits, taken=[SILENCE_ALERT, DEGRADED_ALERT, FAULT_ALERT, UNFAMILIAR_ALERT])
     yield from _bad_fields("columns", config.columns, table)
     for i, entry in enumerate(config.inputs):
         if not _TOPIC_FILTER.fullmatch(entry.topic):
@@ -75,7 +98,10 @@ def _bad_forecast(place: str, forecast: ForecastEntry, table: ChannelTable) -> I
     yield from _unknown(f"{place}.outputs", forecast.outputs, table)
     yield from _unknown(f"{place}.inputs", forecast.inputs or (), table)
     yield from _unknown(f"{place}.planned", forecast.planned, table)
-    yield from _unknown(f"{place}.models", forecast.models, MODELS)
+    if both := set(forecast.planned) & set(forecast.outputs):
+        yield f"{place}.planned: {', '.join(sorted(both))} cannot be an output too"
+    if not all(map(math.isfinite, forecast.static.values())):
+        yield f"{place}.static: each value must be a finite number"
     if len(set(forecast.outputs)) < len(forecast.outputs):
         yield f"{place}.outputs: a channel is named twice"
     if forecast.horizon * (forecast.rate or 1 / USUAL_STEP) > MOST_STEPS:

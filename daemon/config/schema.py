@@ -4,11 +4,13 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, field
 
+from models.sea_state.protocol import Particulars
 from models.signals.channels import ACCELERATIONS, CHANNELS, MOTIONS, RATES, WIND, Behaviour, Channel, ChannelTable
 from models.signals.yaml_file import Section
 
 Positive = Annotated[float, Meta(gt=0, le=1e15)]
 Metres = Annotated[float, Meta(gt=0, le=1000)]
+Offset = Annotated[float, Meta(ge=-500, le=500)]
 Port = Annotated[int, Meta(ge=1, le=65535)]
 
 
@@ -17,8 +19,19 @@ class Vessel(Section, frozen=True):
     length: Metres | None = None
     beam: Metres | None = None
     draught: Metres | None = None
-    block_coefficient: Annotated[float, Meta(ge=0.2, le=1)] = 0.65
+    block_coefficient: Annotated[float, Meta(ge=0.2, le=1)] | None = None
     roll_period: Annotated[float, Meta(ge=1, le=120)] | None = None
+    transfer_functions: str | None = None  # for training and evaluating the sea state
+
+    @property
+    def particulars(self) -> Particulars | None:
+        if self.length and self.beam and self.draught:
+            return Particulars(self.length, self.beam, self.draught, self.block_coefficient, self.roll_period)
+        return None
+
+
+class SeaStateEntry(Section, frozen=True):
+    model: str | None = None
 
 
 class Tls(Section, frozen=True):
@@ -53,6 +66,7 @@ class Input(Section, frozen=True):
     topic: Annotated[str, Meta(min_length=1)]
     format: Literal["json", "nmea"] = "json"
     fields: dict[str, Field] = {}
+    at: tuple[Offset, Offset, Offset] | None = None
 
 
 class DeclaredChannel(Section, frozen=True):
@@ -64,11 +78,11 @@ class DeclaredChannel(Section, frozen=True):
 class ForecastEntry(Section, frozen=True):
     outputs: Annotated[tuple[str, ...], Meta(min_length=1, max_length=12)] = MOTIONS
     inputs: Annotated[tuple[str, ...], Meta(max_length=20)] | None = None
-    planned: tuple[str, ...] = ()
+    planned: Annotated[tuple[str, ...], Meta(max_length=20)] = ()
     static: dict[str, float] = {}
     horizon: Annotated[float, Meta(gt=0, le=600)] = 20
     rate: Annotated[float, Meta(ge=0.05, le=200)] | None = None
-    models: Annotated[tuple[str, ...], Meta(min_length=1, max_length=8)] = ("adaptive",)
+    models: Annotated[tuple[str, ...], Meta(min_length=1, max_length=8)] | None = None
 
     @property
     def other_inputs(self) -> tuple[str, ...]:
@@ -89,12 +103,14 @@ class Config(Section, frozen=True):
     mqtt: Mqtt = Mqtt()
     http: Http = Http()
     state_dir: str = "/var/lib/keelwatch"
+    device: Literal["cpu", "cuda"] = "cpu"
     channels: Annotated[dict[str, DeclaredChannel], Meta(max_length=200)] = {}
     inputs: Annotated[tuple[Input, ...], Meta(min_length=1, max_length=200)] = (Input(topic="sensors/#"),)
     columns: dict[str, Field] = {}
     forecasts: Annotated[dict[str, ForecastEntry], Meta(max_length=16)] = field(
         default_factory=lambda: {"motion": ForecastEntry()}
     )
+    sea_state: SeaStateEntry = SeaStateEntry()
     limits: Annotated[dict[str, Limit], Meta(max_length=200)] = {}
     silence: Annotated[float, Meta(ge=0.5, le=600)] = 3
 

@@ -1,18 +1,21 @@
 """The step loop."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from daemon.conditioning.feeds import Feeds
+from daemon.conditioning.plans import Plans
 from daemon.config import Config
 from daemon.decisions.alerts import AlertBoard
 from daemon.decisions.limits import LimitWatch
+from daemon.decisions.models import ModelWatch
 from daemon.engine.forecasting import ForecastRun
 from daemon.engine.health import InputHealth
 from daemon.engine.observing import Observer
 from daemon.events import Acknowledgement, Event, Shed, Tick
 from daemon.messages import Message
-from models.signals.samples import Sample
+from models.arrays import Floats
+from models.signals.samples import Plan, Sample
 
 _HEALTH_EVERY = 0.5  # s on the time line
 
@@ -22,8 +25,10 @@ class Engine:
         table = config.channel_table()
         self.feeds = Feeds(table)
         self.board = AlertBoard()
-        self._runs = [ForecastRun(name, entry, table, self.feeds) for name, entry in config.forecasts.items()]
-        self._observer = Observer(config.vessel, table, self.feeds)
+        self._plans = Plans(self.feeds)
+        self._runs = [ForecastRun(name, config, self.feeds, self._plans) for name in config.forecasts]
+        self._models = ModelWatch(self.board)
+        self._observer = Observer(config, self.feeds)
         self._health = InputHealth(config, self.feeds, self.board)
         self._watches = [
             LimitWatch(name, limit, table[limit.channel].unit, self.board) for name, limit in config.limits.items()
@@ -35,12 +40,22 @@ class Engine:
         match event:
             case Sample():
                 return self._sample(event)
+            case Plan():
+                self._plans.accept(event)
+                return iter(())
             case Tick():
                 return self._tick(event)
             case Acknowledgement():
                 return self.board.acknowledge(event.alert)
             case Shed():
                 return self._health.degraded("the daemon fell behind, and dropped its oldest messages", self._time())
+
+    def state(self) -> dict[str, Floats]:
+        return {key: array for run in self._runs for key, array in run.state().items()}
+
+    def restore(self, state: Mapping[str, Floats]) -> list[str]:
+        """Before the first event. Gives the forecasts whose state it was."""
+        return [run.name for run in self._runs if run.restore(state)]
 
     def _sample(self, sample: Sample) -> Iterator[Message]:
         feeds = self.feeds
@@ -62,6 +77,8 @@ class Engine:
         if feeds.timeline.now >= self._next_health or not updated.isdisjoint(self._health.silent):
             self._next_health = feeds.timeline.now + _HEALTH_EVERY
             yield from self._health.check(sample.arrival, self._time())
+            if blends := {run.name: run.blend for run in self._runs if run.blend}:
+                yield from self._models.check(blends, feeds.timeline.now, self._time())
 
     def _restart_grids(self) -> None:
         restarted = [self.feeds.tracks[name] for name in self.feeds.restarted]

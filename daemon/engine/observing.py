@@ -6,11 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from daemon.conditioning.feeds import Feeds
-from daemon.config.schema import Vessel
+from daemon.config import Config
 from daemon.engine.sea import SeaWatch
 from daemon.messages import Message, Statistics
 from models.scoring.statistics import summarise
-from models.signals.channels import MOTIONS, ChannelTable
+from models.signals.channels import MOTIONS
 from models.signals.grid import USUAL_STEP, Grid
 from models.signals.ring import Ring
 from models.signals.track import Track
@@ -21,12 +21,12 @@ _LEAST_SUMMARISED = 20  # rows
 
 
 class Observer:
-    def __init__(self, vessel: Vessel, table: ChannelTable, feeds: Feeds) -> None:
-        self._table, self._feeds = table, feeds
+    def __init__(self, config: Config, feeds: Feeds) -> None:
+        self._table, self._feeds = config.channel_table(), feeds
         self._motions = [feeds.tracks[name] for name in MOTIONS]
         self.grid = Grid()
-        self._history = Ring(round(1.5 * WINDOW / USUAL_STEP), len(table))
-        self._sea = SeaWatch(vessel)
+        self._history = Ring(round(1.5 * WINDOW / USUAL_STEP), len(self._table))
+        self._sea = SeaWatch(config, feeds)
         self._next_report = -math.inf
 
     def advance(self) -> Iterator[Message]:
@@ -38,7 +38,7 @@ class Observer:
             if step.after_gap:
                 self._history.append([math.nan] * len(tracks))
             self._history.append([values.get(name, math.nan) for name in tracks])
-            self._sea.add(tracks, step, self.grid.step)
+            self._sea.add(step, self.grid.step)
             stamp = self._feeds.sensor_time(step.time, self.grid.pacer)
             live = {name: round(self._table[name].wrapped(v), 6) for name, v in values.items() if not math.isnan(v)}
             if step.newest is not None or self.grid.pacer.observed(step.time):

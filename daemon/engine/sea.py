@@ -1,78 +1,102 @@
 """Keeps the motion since the course last changed, and asks the estimator what sea it shows."""
 
 import math
-from collections.abc import Mapping
+import re
 
 import numpy as np
+from msgspec.structs import replace
 
-from daemon.config.schema import Vessel
+from daemon.conditioning.feeds import Feeds
+from daemon.config import Config
+from daemon.config.models import open_sea_model
 from daemon.messages import SeaState
 from models.arrays import Floats
-from models.ocean.hull import ClosedFormHull, usual_roll_period
-from models.sea_state.matching import BestOfHulls
-from models.sea_state.protocol import SEA_MOTIONS, SeaEstimate, SeaEstimator
-from models.sea_state.spectra import motion_spectra
+from models.sea_state.protocol import SEA_MOTIONS, SECTORS, Observation, SeaEstimate, sector_of
+from models.sea_state.spectra import SEGMENT, heave_at, motion_spectra
 from models.signals.grid import USUAL_STEP, Step
 from models.signals.ring import Ring
-from models.signals.track import Track
 
-WINDOW = 900.0  # s
-LEAST_WINDOW = 120.0  # s
+WINDOW = 1000.0  # s
+HELD_FOR = 360.0  # s
 _COURSE_BLOCK = 30.0  # s: long enough to average out yawing
 _SAME_HEADING = 10.0  # deg
 _SAME_SPEED = 1.0  # m/s
-_ROLL_PERIOD_GUESSES = (1.0, 0.6, 0.78, 1.3)  # times the usual one for the size, where the config gives none
+_SLOWEST_STEP = 1.3  # s
+_HEADING, _SPEED, _TURNED = 3, 4, 5  # the columns after the motions
 
 
 class SeaWatch:
-    def __init__(self, vessel: Vessel) -> None:
-        self._estimator: SeaEstimator | None = None
-        if vessel.length and vessel.beam and vessel.draught:
-            size = vessel.length, vessel.beam, vessel.draught
-            guesses = [share * usual_roll_period(*size) for share in _ROLL_PERIOD_GUESSES]
-            periods = [vessel.roll_period] if vessel.roll_period else guesses
-            self._estimator = BestOfHulls([ClosedFormHull(*size, vessel.block_coefficient, roll) for roll in periods])
-        self._rows = Ring(round(1.5 * WINDOW / USUAL_STEP), 5)  # three motions, heading and speed
-        self._step = USUAL_STEP
+    def __init__(self, config: Config, feeds: Feeds) -> None:
+        self._estimator, self._feeds, self._inputs = open_sea_model(config), feeds, config.inputs
+        self._rows = Ring(round(1.5 * WINDOW / USUAL_STEP), 6)
+        self._step, self._turned = USUAL_STEP, 0.0
+        self._heave_source: str | None = None
+        self._last: tuple[int, SeaState] | None = None  # with the count of rows then
 
-    def add(self, tracks: Mapping[str, Track], step: Step, length: float) -> None:
+    def add(self, step: Step, length: float) -> None:
         if self._estimator is None:
             return
-        if step.after_gap or abs(length / self._step - 1) > 0.1:
-            self._rows = Ring(self._rows.capacity, 5)  # the ship may have been anywhere meanwhile
-        self._step = length
-        motions = [
+        tracks, source = self._feeds.tracks, self._feeds.by_name["heave"].source
+        if step.after_gap or abs(length / self._step - 1) > 0.1 or source != self._heave_source:
+            self._rows, self._last = Ring(self._rows.capacity, 6), None  # she may have been anywhere meanwhile
+        self._step, self._heave_source = length, source
+        *motions, turning = (
             track.mean(step.time - length, step.time) if track.period < length / 1.9 else track.at(step.time)
-            for track in (tracks[name] for name in SEA_MOTIONS)
-        ]
-        self._rows.append([*motions, tracks["heading"].at(step.time), tracks["speed"].at(step.time)])
+            for track in (tracks[name] for name in (*SEA_MOTIONS, "yaw_rate"))
+        )
+        self._turned += turning * length if turning == turning else 0
+        self._rows.append([*motions, tracks["heading"].at(step.time), tracks["speed"].at(step.time), self._turned])
 
     def report(self, time: float) -> SeaState:
         rows = self._on_this_course()
-        heading, speed = _mean_known(rows[:, 3:])
-        estimate = self._estimate(rows, speed)
+        if len(rows) * self._step < SEGMENT and (held := self._held(time)):
+            return held
+        report = self._fresh(rows, time)
+        self._last = None if report.direction_true is None else (self._rows.count, report)
+        return report
+
+    def _held(self, time: float) -> SeaState | None:
+        """The sea does not turn with the ship, so for a few minutes the last estimate stands, seen from her new bow."""
+        heading = float(self._rows.last(1)[0, _HEADING])
+        if self._last is None or not np.isfinite(self._rows.last(1)[0, : _HEADING + 1]).all():
+            return None
+        age, last = (self._rows.count - self._last[0]) * self._step, self._last[1]
+        if age > HELD_FOR or last.direction_true is None:
+            return None
+        direction = round(last.direction_true - heading, 1) % 360
+        reason = f"held from {age:.0f} s ago, before the course or speed changed"
+        return replace(last, time=time, sector=SECTORS[sector_of(direction)], direction=direction, reason=reason)
+
+    def _fresh(self, rows: Floats, time: float) -> SeaState:
+        mean = _mean_known(rows)
+        estimate = self._estimate(rows, float(mean[_SPEED]))
         direction = true = None
         if estimate.direction is not None:
             direction = round(estimate.direction, 1) % 360
-            true = None if math.isnan(heading) else round(estimate.direction + float(heading), 1) % 360
-        hs, tp = (figure and round(figure, 2) for figure in (estimate.hs, estimate.tp))
-        return SeaState(time, estimate.sector, direction, true, round(estimate.confidence, 2), hs, tp, estimate.reason)
+            true = None if math.isnan(mean[_HEADING]) else round(estimate.direction + float(mean[_HEADING]), 1) % 360
+        hs, tp, error = (figure and round(figure, 2) for figure in (estimate.hs, estimate.tp, estimate.direction_error))
+        ranges = (ends and (round(ends[0], 2), round(ends[1], 2)) for ends in (estimate.hs_range, estimate.tp_range))
+        confidence = round(estimate.confidence, 2)
+        return SeaState(time, estimate.sector, direction, true, confidence, hs, tp, estimate.reason, error, *ranges)
 
     def _estimate(self, rows: Floats, speed: float) -> SeaEstimate:
         if self._estimator is None:
             return SeaEstimate(reason="vessel.length, beam and draught are not all in the config")
-        newest = self._rows.last(1)[0]
-        if missing := [name for name, value in zip(SEA_MOTIONS, newest, strict=False) if math.isnan(value)]:
-            return SeaEstimate(reason=f"no {', '.join(missing)} is arriving")
-        spectra = motion_spectra(rows[:, :3], self._step)
-        if spectra is None or spectra.seconds < LEAST_WINDOW:
-            return SeaEstimate(reason=f"less than {LEAST_WINDOW:.0f} s of motion on a steady course")
-        if math.isnan(speed):
-            estimate = self._estimator.estimate(spectra, 0.0)
-            return estimate._replace(
-                reason=estimate.reason or "no speed is arriving, so the ship is taken to be at rest"
-            )
-        return self._estimator.estimate(spectra, speed)
+        if self._step > _SLOWEST_STEP:
+            return SeaEstimate(reason="the motion sensor is slower than 1 Hz")
+        at = self._heave_point()
+        motions = rows[:, :3] if at is None else heave_at(rows[:, :3], -at[0], -at[1])
+        if (spectra := motion_spectra(motions, self._step)) is None:
+            return SeaEstimate(reason=f"less than {SEGMENT:.0f} s of motion on a steady course")
+        return self._estimator.estimate(Observation(spectra, None if math.isnan(speed) else speed, at is not None))
+
+    def _heave_point(self) -> tuple[float, float, float] | None:
+        """That of the input whose topic the heave comes on. A recording has no topics, and takes the first given."""
+        for entry in self._inputs:
+            pattern = re.escape(entry.topic).replace(r"\+", "[^/]*").replace(r"/\#", "").replace(r"\#", ".*")
+            if self._heave_source and re.match(f"{pattern}($|\\W)", self._heave_source):
+                return entry.at
+        return next((entry.at for entry in self._inputs if entry.at), None)
 
     def _on_this_course(self) -> Floats:
         block = max(round(_COURSE_BLOCK / self._step), 1)
@@ -80,7 +104,8 @@ class SeaWatch:
         rows = self._rows.last(blocks * block)
         if not blocks:
             return rows
-        heading, speed = _mean_known(rows[:, 3:].reshape(blocks, block, 2).swapaxes(0, 1))[::-1].T
+        heading, speed, turned = _mean_known(rows[:, _HEADING:].reshape(blocks, block, 3).swapaxes(0, 1))[::-1].T
+        heading = turned if np.isnan(heading[0]) else heading
         differs = (np.abs(heading - heading[0]) > _SAME_HEADING) | (np.abs(speed - speed[0]) > _SAME_SPEED)
         return rows[-block * int(differs.argmax()) :]
 

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, Protocol
 
 from daemon.config.schema import Field
 from models.signals.channels import ChannelTable, unit_factor
-from models.signals.samples import Sample
+from models.signals.samples import Plan, Sample
 
 LARGEST_PAYLOAD = 1 << 20
 
@@ -22,10 +22,13 @@ class Rejection(NamedTuple):
     detail: str
 
 
+Decoded = Sample | Plan | Rejection
+
+
 class Decoder(Protocol):
     unused: Counter[str]  # well-formed things that mean nothing here, by name
 
-    def decode(self, payload: bytes, source: str, now: float, arrival: float) -> Iterator[Sample | Rejection]:
+    def decode(self, payload: bytes, source: str, now: float, arrival: float) -> Iterator[Decoded]:
         """Never raises, and never yields a value that is not finite. `now` stamps what has no time of its own."""
         ...
 

@@ -2,14 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
 from daemon.config.schema import Field
-from daemon.formats.decoding import Reading, Rejection, checked_sample, mapped_readings, note_unused
+from daemon.formats.decoding import Decoded, Reading, Rejection, checked_sample, mapped_readings, note_unused
 from models.signals.channels import ChannelTable
-from models.signals.samples import Sample, parse_time
+from models.signals.samples import MOST_PLANNED, Plan, parse_time
+
+_Step = Annotated[float, msgspec.Meta(gt=0, le=600)]
+_Orders = Annotated[list[float], msgspec.Meta(min_length=1, max_length=MOST_PLANNED)]
 
 
 class JsonDecoder:
@@ -21,7 +24,7 @@ class JsonDecoder:
         self._nested = any("." in name for name in self._readings)
         self.unused: Counter[str] = Counter()
 
-    def decode(self, payload: bytes, source: str, now: float, arrival: float) -> Iterator[Sample | Rejection]:
+    def decode(self, payload: bytes, source: str, now: float, arrival: float) -> Iterator[Decoded]:
         try:
             document = msgspec.json.decode(payload)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
@@ -33,12 +36,14 @@ class JsonDecoder:
             else:
                 yield Rejection("malformed", f"expected an object of channels, got {type(entry).__name__}")
 
-    def _sample(self, entry: dict[str, Any], source: str, time: float, arrival: float) -> Iterator[Sample | Rejection]:
+    def _sample(self, entry: dict[str, Any], source: str, time: float, arrival: float) -> Iterator[Decoded]:
         values: dict[str, float] = {}
-        named = False
+        named, plan = False, None
         for key, value in entry.items():
             readings = self._readings.get(key.lower(), ())
-            if key == "source" and not readings:
+            if key == "plan" and not readings:
+                named, plan = True, value
+            elif key == "source" and not readings:
                 source = f"{source}/{value!s:.64}" if isinstance(value, str | int) else source
             elif not readings:
                 note_unused(self.unused, key)
@@ -59,6 +64,24 @@ class JsonDecoder:
         if not named:
             yield Rejection("no_channels", f"no known channel among {list(entry)[:8]!s:.200}")
         yield from checked_sample(source, time, values, arrival, self._table)
+        if plan is not None:
+            yield self._plan(plan, time)
+
+    def _plan(self, plan: object, time: float) -> Plan | Rejection:
+        try:
+            orders = msgspec.convert(plan, dict[str, _Step | _Orders])
+        except msgspec.ValidationError as error:
+            return Rejection("malformed", f"plan: {error}")
+        step, values = orders.pop("step", None), {}
+        for key, series in orders.items():
+            for channel, _, factor in self._readings.get(key.lower(), ()):
+                if channel != "time" and isinstance(series, list):
+                    values[channel] = [order * factor for order in series]
+        if not isinstance(step, float) or len(lengths := {len(series) for series in values.values()}) != 1:
+            return Rejection("malformed", "plan: needs a step in seconds, and lists of one length under known channels")
+        if impossible := [name for name in values if max(map(abs, values[name])) > self._table[name].bound]:
+            return Rejection("impossible", f"plan: an order for {impossible[0]} is past its range")
+        return Plan(time, [step * lead for lead in range(1, lengths.pop() + 1)], values)
 
 
 def _number(value: object) -> float:
@@ -71,7 +94,7 @@ def _flattened(entry: dict[str, Any], depth: int = 8) -> dict[str, Any]:
     """{"a": {"b": 1}} as {"a.b": 1}."""
     flat: dict[str, Any] = {}
     for key, value in entry.items():
-        if isinstance(value, dict) and depth:
+        if isinstance(value, dict) and depth and key != "plan":
             flat |= {f"{key}.{inner}": leaf for inner, leaf in _flattened(value, depth - 1).items()}
         else:
             flat[key] = value

@@ -68,6 +68,8 @@ class Metrics(Collector):
             yield _gauge(name, text, (*labels, "lead"), series)
         for field, (name, text) in _PEAKS.items():
             yield _gauge(name, text, labels, [(key, figures.peaks[field]) for key, _, figures in scored])
+        weights = [((*key, model), share) for key, _, figures in scored for model, share in figures.weights.items()]
+        yield _gauge("forecast_model_weight_ratio", "A model's share of the forecast.", (*labels, "model"), weights)
         useful = [(key, figures.useful_horizon) for key, _, figures in scored]
         yield _gauge("forecast_useful_horizon_seconds", "How far ahead the forecast has skill.", labels, useful)
 

@@ -6,6 +6,7 @@ import gc
 import logging
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 import aiomqtt
 
@@ -19,6 +20,7 @@ from daemon.service.latest import Latest
 from daemon.service.metrics import Metrics
 from daemon.service.mqtt import Broker, subscribe, while_connected
 from daemon.service.outbox import Outbox
+from daemon.service.state import SavedState
 from daemon.service.systemd import notify
 
 TICK = 0.25  # s
@@ -37,6 +39,7 @@ class Service:
         self._outbox = Outbox(self._prefix)
         self._next_tick = self._next_watchdog = 0.0
         self.engine = Engine(config)
+        self._state = None if rig else SavedState(Path(config.state_dir), self.engine)
         self.latest = Latest(config.silence)
         self.subscribed = asyncio.Event()
         self.url = ""
@@ -47,6 +50,9 @@ class Service:
         self._outbox.put(self._online)
         async with serving(self._config.http, metrics, self._trouble) as self.url, asyncio.TaskGroup() as tasks:
             log.info("metrics at %s/metrics", self.url)
+            if self._state:
+                self._state.restore()
+                tasks.create_task(self._state.keep())
             tasks.create_task(self._broker.keep_trying(self._session))
             tasks.create_task(self._wake_for_ticks())
             tasks.create_task(self._drive_engine())

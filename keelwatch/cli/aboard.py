@@ -1,14 +1,12 @@
 """The commands that set up and run the daemon."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from keelwatch.cli.shared import RequiredConfig, run_until_stopped
+from keelwatch.presets import PRESETS
 from models.errors import InputError
-
-PRESETS = Path(__file__).parents[1] / "presets"
 
 
 def run(
@@ -24,15 +22,15 @@ def run(
 
 def init(preset: Annotated[str, typer.Argument(help="The kind of installation.")] = "ship") -> None:
     """Print a commented config to start from."""
-    presets = {path.stem: path for path in sorted(PRESETS.glob("*.yaml"))}
-    if preset not in presets:
-        raise InputError(f"there is no preset {preset!r}; allowed: {', '.join(presets)}")
-    print(presets[preset].read_text(encoding="utf-8"), end="")
+    if preset not in PRESETS:
+        raise InputError(f"there is no preset {preset!r}; allowed: {', '.join(PRESETS)}")
+    print(PRESETS[preset].read_text(encoding="utf-8"), end="")
 
 
 def check(config: RequiredConfig) -> None:
     """Validate a config, and say what it will do."""
     from daemon.config import load_config
+    from daemon.config.models import open_models, open_sea_model
     from daemon.messages import topic_prefix
     from daemon.service.mqtt import Broker
 
@@ -41,7 +39,8 @@ def check(config: RequiredConfig) -> None:
     lines = [f"{config} is valid", f"publishes under {topic_prefix(vessel.name)} on {Broker(settings.mqtt).address}"]
     lines += [f"reads {entry.format} from {entry.topic}" for entry in settings.inputs]
     for name, entry in settings.forecasts.items():
-        lines.append(f"forecast {name}: {', '.join(entry.outputs)}, {entry.horizon:g} s ahead")
+        models = ", ".join(open_models(name, settings))
+        lines.append(f"forecast {name}: {', '.join(entry.outputs)}, {entry.horizon:g} s ahead, by {models}")
     forecast = {name for entry in settings.forecasts.values() for name in entry.outputs}
     for name, limit in settings.limits.items():
         kind = (
@@ -50,6 +49,6 @@ def check(config: RequiredConfig) -> None:
             else "alarm only, as it is not forecast"
         )
         lines.append(f"limit {name}: {limit.channel} above {limit.above:g} {table[limit.channel].unit} ({kind})")
-    has_size = vessel.length and vessel.beam and vessel.draught
+    has_size = open_sea_model(settings)
     lines.append(f"wave direction: {'on' if has_size else 'off until vessel.length, beam and draught are set'}")
     print(*lines, sep="\n")

@@ -115,6 +115,8 @@ def analyse(
     sys.stdout.flush()
     irregular = [f"{count} samples handled as {kind}" for kind, count in analysis.engine.feeds.counts.items()]
     needs = "" if forecasts else ": a forecast needs about 30 s of its outputs, at 1 Hz or more"
+    if analysis.planned:
+        say(f"the recording's later values stood in for a plan of {', '.join(analysis.planned)}")
     say(*source.account(), *irregular, f"{forecasts} forecasts over {analysis.elapsed:.0f} s{needs}")
 
     verdicts = [check.verdict(analysis.elapsed) for check in checks]

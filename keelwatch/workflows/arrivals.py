@@ -1,11 +1,12 @@
 """When a recording's samples would have arrived, and the timer's ticks between them."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Collection, Iterable, Iterator
 
 from daemon.conditioning.timeline import DISAGREEMENT, LATENESS, MOST_SOURCES
 from daemon.events import Tick
-from models.signals.samples import Sample
+from models.signals.samples import Plan, Sample
 
 _TICK_EVERY = 0.5  # s
 _MOST_TICKS = 1300  # in one gap: enough to pass the longest `silence`
@@ -39,3 +40,22 @@ def with_ticks(samples: Iterable[Sample]) -> Iterator[Sample | Tick]:
             yield from (Tick(last + tick * _TICK_EVERY) for tick in range(1, ticks))
         last = sample.arrival
         yield sample
+
+
+def with_plans(events: Iterable[Sample | Tick], names: Collection[str], reach: float) -> Iterable[Sample | Tick | Plan]:
+    """A recording has no plans, so what the planned channels went on to do is told `reach` seconds beforehand."""
+
+    def foretold() -> Iterator[Sample | Tick | Plan]:
+        waiting: deque[Sample | Tick] = deque()
+        told_at = None
+        for event in events:
+            waiting.append(event)
+            if isinstance(event, Sample) and (orders := {n: [v] for n, v in event.values.items() if n in names}):
+                lead = event.arrival - (event.arrival if told_at is None else told_at)
+                yield Plan(event.time - lead, [lead], orders)
+            while waiting and (told_at is None or event.arrival - waiting[0].arrival > reach + 1):
+                told_at = waiting[0].arrival
+                yield waiting.popleft()
+        yield from waiting
+
+    return foretold() if names else events

@@ -9,12 +9,14 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from amqtt.broker import Broker
+from msgspec.structs import replace
 from rich.console import Console
 from rich.live import Live
 
-from daemon.config import Config
+from daemon.config import Config, load_config
 from daemon.config.schema import Http, Limit, Mqtt, Vessel
 from daemon.service.service import Service
+from keelwatch.presets import PRESETS
 from keelwatch.workflows.publishing import Publisher, topic_of
 from keelwatch.workflows.terminal import TerminalView
 from models.signals.samples import TRUTH_TOPIC, Sample
@@ -68,11 +70,13 @@ def _config(simulation: Simulation, history: list[Sample]) -> Config:
         length=hull.length,
         beam=hull.beam,
         draught=hull.draught,
-        block_coefficient=hull.block_coefficient or 0.65,
+        block_coefficient=hull.block_coefficient,
         roll_period=hull.roll_period,
     )
     # Never the usual MQTT port, on which a real daemon may be waiting for its broker.
-    return Config(vessel=vessel, mqtt=Mqtt(port=_free_port(0)), http=Http(port=_free_port(Http().port)), limits=limits)
+    mqtt, http = Mqtt(port=_free_port(0)), Http(port=_free_port(Http().port))
+    preset = load_config(PRESETS.get(simulation.scenario.dynamics))
+    return replace(preset, vessel=vessel, mqtt=mqtt, http=http, limits=limits)
 
 
 def _free_port(wanted: int) -> int:

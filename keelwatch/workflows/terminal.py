@@ -8,12 +8,12 @@ from rich.console import ConsoleDimensions, Group
 from rich.text import Text
 
 from daemon.config import Config
-from daemon.messages import Alert, Forecast, Message, Score, SeaState
+from daemon.messages import Alert, Forecast, Message, Score, SeaState, Track
 from daemon.service.latest import Latest
 from models.signals.channels import CHANNELS
 from models.signals.samples import TRUTH_TOPIC, Sample
 
-SHOWN = ("heave", "roll", "pitch")
+SHOWN = ("heave", "pitch", "speed", "yaw_rate", "roll")  # those of them that the forecast has
 PAST = 40.0  # s
 LEAD = 5.0  # s: the age of the forecast that is drawn over the outcome
 _BRAILLE_DOTS = ((0x01, 0x08), (0x02, 0x10), (0x04, 0x20), (0x40, 0x80))  # [row][column] within a character
@@ -56,6 +56,8 @@ class TerminalView:
         self._measured: deque[dict[str, float]] = deque(maxlen=200)
         self._forecasts: deque[Forecast] = deque(maxlen=200)
         self._truth: dict[str, float] = {}
+        self._name, entry = next(iter(config.forecasts.items()))
+        self._shown = [name for name in SHOWN if name in entry.outputs]
 
     def see(self, message: Message) -> None:
         if isinstance(message.payload, Forecast):
@@ -69,7 +71,7 @@ class TerminalView:
         return sample
 
     def render(self, latest: Latest, size: ConsoleDimensions) -> Group:
-        forecast, score = latest.live(Forecast).get("motion"), latest.live(Score).get("motion")
+        forecast, score = latest.live(Forecast).get(self._name), latest.live(Score).get(self._name)
         legend = (
             ("measured", "bold"),
             "  ",
@@ -78,13 +80,15 @@ class TerminalView:
             ("forecast", "cyan"),
         )
         parts = [Text.assemble(*legend, "  ", ("90 % band", "blue"))]
-        for name in SHOWN:
+        for name in self._shown:
             if forecast and name in forecast.channels:
-                rows = min(max((size.height - 10) // len(SHOWN), 2), 8)
+                rows = min(max((size.height - 10) // len(self._shown), 2), 8)
                 parts += [self._title(name, score), self._chart(name, forecast, min(size.width, 140), rows)]
             else:
                 parts.append(Text(f"{name}: NO FORECAST", "bold yellow"))
-        return Group(*parts, self._sea(latest.live(SeaState).get("sea_state")), *_alerts(latest.live(Alert)))
+        track = latest.live(Track).get(self._name)
+        parts.append(_track(track) if track else self._sea(latest.live(SeaState).get("sea_state")))
+        return Group(*parts, *_alerts(latest.live(Alert)))
 
     def _title(self, name: str, score: Score | None) -> Text:
         unit = CHANNELS[name].unit
@@ -95,7 +99,7 @@ class TerminalView:
             words.append(f"useful to {figures.useful_horizon:g} s")
         if name in self._limits:
             words.append(f"limit {self._limits[name]:g}")
-        return Text.assemble((f"{name:6}", "bold"), "  ".join(words), no_wrap=True)
+        return Text.assemble((f"{name:9}", "bold"), "  ".join(words), no_wrap=True)
 
     def _chart(self, name: str, forecast: Forecast, columns: int, rows: int) -> Text:
         now, band, place = forecast.time, forecast.channels[name], round(LEAD / forecast.step)
@@ -122,11 +126,20 @@ class TerminalView:
             found = f"unknown: {sea.reason if sea else 'no motion is arriving'}"
         else:
             size = f", Hs {sea.hs:.1f} m, Tp {sea.tp:.1f} s" if sea.hs else ""
-            found = f"{sea.sector}, from {sea.direction:03.0f}° off the bow{size}, confidence {sea.confidence:.0%}"
+            found = f"{sea.sector}, from {sea.direction:03.0f}° ± {sea.direction_error:.0f}° off the bow{size}"
         truth = self._truth and "\n      simulated: {direction:03.0f}°, Hs {hs:.1f} m, Tp {tp:.1f} s".format(
             **self._truth
         )
         return Text.assemble(("waves ", "bold"), found, (truth or "", "dim"))
+
+
+def _track(track: Track) -> Text:
+    ahead, starboard, turn = (
+        f"{band.mean[-1]:+.0f} ± {band.upper[-1] - band.mean[-1]:.0f}"
+        for band in (track.ahead, track.starboard, track.turn)
+    )
+    words = f"{ahead} m ahead, {starboard} m to starboard, turned {turn}°"
+    return Text.assemble(("track ", "bold"), f"in {len(track.turn.mean) * track.step:.0f} s: {words}")
 
 
 def _alerts(alerts: dict[str, Alert]) -> list[Text]:

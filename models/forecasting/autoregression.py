@@ -5,17 +5,19 @@ caller can spread it over many steps.
 """
 
 from collections.abc import Generator
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from models.arrays import Flags, Floats, Indices
 
+Result = TypeVar("Result")
 CALL = 2e5  # the cost of one small array operation, in multiplications
 
 # The value at the boundary between steps, from the means over the three steps on each side.
 _POINT_FROM_MEANS = np.array([1, -8, 37, 37, -8, 1]) / 60
+MEANS_REACH = len(_POINT_FROM_MEANS) // 2
 _CHUNK = 256  # rows
 _BLOCK = 64  # rows
 _OWN_FREEDOM = 2.0  # prior spread of a channel's coefficient on its own last value
@@ -152,7 +154,7 @@ def roll_out(coefficients: Floats, outputs: int, steps: int, averaged: bool) -> 
     """One-step coefficients [..., column, lag, column] as a map [..., column · lag, lead, output]."""
     *batch, columns, lags, _ = coefficients.shape
     one_step = coefficients.reshape(*batch, columns * lags, columns)
-    reach = len(_POINT_FROM_MEANS) // 2 if averaged else 0
+    reach = MEANS_REACH if averaged else 0
 
     def present(back: int) -> Floats:
         picked = np.zeros((*batch, columns, lags, outputs))
@@ -167,7 +169,21 @@ def roll_out(coefficients: Floats, outputs: int, steps: int, averaged: bool) -> 
         if lead % 16 == 15:
             yield 16 * (4 * CALL + 20 * ahead.size)
     rolled = np.stack(maps, axis=-2).reshape(*batch, columns * lags, -1, outputs)
-    if not averaged:
-        return rolled[..., 2:, :]
-    readout = sum(tap * np.eye(steps, len(maps), k) for k, tap in enumerate(_POINT_FROM_MEANS))
-    return np.asarray(readout @ rolled)
+    return point_values(rolled) if averaged else rolled[..., 2:, :]
+
+
+def point_values(means: Floats) -> Floats:
+    """Step means [..., lead, output], from the one before the present to MEANS_REACH past the last lead."""
+    leads = means.shape[-2]
+    readout = sum(tap * np.eye(leads - 2 - MEANS_REACH, leads, k) for k, tap in enumerate(_POINT_FROM_MEANS))
+    return np.asarray(readout @ means)
+
+
+def finished(work: Generator[float, None, Result]) -> Result:
+    """The result of a fit that need not be spread over steps."""
+    while True:
+        try:
+            next(work)
+        except StopIteration as end:
+            result: Result = end.value
+            return result

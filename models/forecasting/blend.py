@@ -1,18 +1,21 @@
 """One forecast from the models of a config entry, with its uncertainty."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from models.arrays import Floats
-from models.forecasting.adaptive import AdaptiveLinear
+from models.forecasting.adapter import Adapted
 from models.forecasting.protocol import Adaptive, Forecaster, Spec
 from models.forecasting.stacking import Stack
 from models.forecasting.uncertainty import Uncertainty
 from models.signals.ring import Ring
 
-MODELS: Mapping[str, Callable[[Spec], Forecaster]] = {"adaptive": AdaptiveLinear}
+UNFAMILIAR_WIDENING = 1.5
+RETRY_AFTER = 120  # steps for which a model that failed is left out
+_UNPROVEN_SHARE = 0.02  # of a model that was trained elsewhere, beside one that learns here
+_PRIOR_WORTH = 10.0  # s of errors that those shares count for
 
 
 class Outlook(NamedTuple):
@@ -20,38 +23,95 @@ class Outlook(NamedTuple):
     half_width: Floats  # of the 90 % band
     scale: Floats  # [output]
     by_model: list[Floats]
+    plan: Floats | None
 
 
 class Blend:
     """Each step: `forecast` from the new row, publish, and only then `learn`."""
 
-    def __init__(self, spec: Spec, models: Sequence[Forecaster]) -> None:
-        self.spec = spec
-        self._models = models
-        self._learners = [model for model in models if isinstance(model, Adaptive)]
-        self._past = Ring(max(model.spec.window for model in models), spec.columns)
-        self._stack = Stack(spec.steps, len(spec.outputs), spec.step, np.ones(len(models)))
+    def __init__(self, spec: Spec, models: Mapping[str, Forecaster], static: Floats | None = None) -> None:
+        self.spec, self.models = spec, models
+        self._static = np.empty((1, 0)) if static is None else static[None]
+        self._learners = {name: model for name, model in models.items() if isinstance(model, Adaptive)}
+        self._ranged = [model for model in models.values() if isinstance(model, Adapted)]
+        self.needs_shifts = bool(self._ranged)
+        self._past = Ring(max(model.spec.window for model in models.values()), spec.columns)
+        prior = np.array([1 if name in self._learners else _UNPROVEN_SHARE for name in models])
+        self._stack = Stack(spec.steps, len(spec.outputs), spec.step, prior, _PRIOR_WORTH)
+        self._unknown: Floats = np.full((spec.steps, len(spec.outputs)), np.nan)
+        self._retry_at: dict[str, int] = {}
+        self.failures: dict[str, str] = {}  # why each dropped model was dropped
+        self.unfamiliar: list[str] = []  # what is outside some model's training range
         self.uncertainty = Uncertainty(spec.steps, len(spec.outputs), spec.step)
 
-    def forecast(self, row: list[float]) -> Outlook:
+    def forecast(self, row: list[float] | Floats, plan: Floats | None = None, shift: Floats | None = None) -> Outlook:
+        """The row is less the `shift` of its channels' zeros, and so is the forecast. The plan is [lead, planned]."""
         self._past.append(row)
-        windows = [self._past.last(model.spec.window)[None] for model in self._models]
-        means = [model.predict(past, past == past)[0] for model, past in zip(self._models, windows, strict=True)]
+        means = [self._mean(name, None if plan is None else plan[None], shift) for name in self.models]
         mean = means[0] if len(means) == 1 else self._stack.mix(np.array(means))
-        scale = self.uncertainty.scale(windows[0][0, -1, : len(self.spec.outputs)])
-        return Outlook(mean, self.uncertainty.half_width(scale), scale, means)
+        newest = self._past.last(1)[0]
+        scale = self.uncertainty.scale(newest[: len(self.spec.outputs)])
+        if self._ranged:
+            newest = newest if shift is None else newest + shift
+            outside = [name for model in self._ranged for name in model.unfamiliar(newest, self._static[0])]
+            self.unfamiliar = list(dict.fromkeys(outside))
+            self.uncertainty.widening = UNFAMILIAR_WIDENING if outside else 1.0
+        return Outlook(mean, self.uncertainty.half_width(scale), scale, means, plan)
+
+    def predict(self, past: Floats, plan: Floats | None) -> Floats:
+        """What it would forecast now from any windows [B, T, C], which changes nothing."""
+        static = self._static.repeat(len(past), axis=0)
+        windows = [(model, past[:, -model.spec.window :]) for model in self.models.values()]
+        return self._stack.mix(np.stack([m.predict(rows, rows == rows, plan, static) for m, rows in windows], axis=1))
+
+    def weights(self, outlook: Outlook) -> Floats:
+        """[model, lead, output]"""
+        return self._stack.shares(np.array(outlook.by_model))
+
+    def _mean(self, name: str, plan: Floats | None, shift: Floats | None) -> Floats:
+        if self._past.count < self._retry_at.get(name, 0):
+            return self._unknown
+        model = self.models[name]
+        past = self._past.last(model.spec.window)[None]
+        shift = None if name in self._learners else shift  # a trained model knows the values as sensors give them
+        try:
+            means = model.predict(past if shift is None else past + shift, past == past, plan, self._static)
+        except Exception as error:  # whatever is wrong with one model, the others go on
+            self._drop(name, error)
+            return self._unknown
+        if self.failures and np.isfinite(means).any():
+            self.failures.pop(name, None)
+        return np.asarray(means[0] if shift is None else means[0] - shift[: len(self.spec.outputs)])
+
+    def _drop(self, name: str, error: Exception) -> None:
+        self.failures[name] = f"{error}"[:200] or type(error).__name__
+        self._retry_at[name] = self._past.count + RETRY_AFTER
 
     def learn(self, outcome: Floats, outlook: Outlook) -> None:
         self.uncertainty.learn(outcome, outlook.mean, outlook.scale)
-        if len(self._models) > 1:
+        if len(self.models) > 1:
             self._stack.learn(outcome, np.array(outlook.by_model))
-        for model in self._learners:
+        for name, model in self._learners.items():
             past = self._past.last(model.spec.window)
-            model.learn(past, past == past, outcome)
+            try:
+                model.learn(past, past == past, outcome, outlook.plan)
+            except Exception as error:
+                self._drop(name, error)
 
     def mark_gap(self) -> None:
         """Nothing before a long gap is joined to what follows it, and nothing learned is lost."""
         for _ in range(self._past.capacity):
             self._past.append([np.nan] * self.spec.columns)
         self._stack.void()
+        self.uncertainty.void()
+
+    def state(self, shift: Floats) -> dict[str, Floats]:
+        """The rows that each model learned from. Weights and errors are left out: they are to be earned again."""
+        learned = {name: model.state() for name, model in self._learners.items()}
+        return {name: rows + shift[: rows.shape[1]] for name, rows in learned.items()}
+
+    def restore(self, state: Mapping[str, Floats]) -> None:
+        for name, model in self._learners.items():
+            if name in state:
+                model.restore(state[name])
         self.uncertainty.void()

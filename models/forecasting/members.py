@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from models.arrays import Floats, Indices
 from models.forecasting.autoregression import CALL, Record, fit_coupled, fit_own, roll_out
 from models.forecasting.protocol import Spec
+from models.forecasting.spectral import VERTICAL, corrected, predictor, rough_spectrum
+from models.store.runtime import Function
 
 _MOST_REGRESSORS = 480
 _LEAST_LAGS = 3
@@ -24,6 +26,7 @@ class Recipe(NamedTuple):
     input_span: float = 0.0  # s of the inputs' past that is read
     needs_inputs: bool = False  # is worth fitting only where some input is live
     floating: bool = False  # finds the level in its own window: the fallback while the list changes
+    motions: tuple[str, ...] = ()  # the three that a spectral member joins
 
     def lags(self, span: float, spec: Spec, columns: int = 1) -> int:
         return max(_LEAST_LAGS, round(min(span / spec.step, 4 * span, _MOST_REGRESSORS / columns)))
@@ -89,6 +92,14 @@ class Coupled:
             own.append(fit_own(record, column, column_lags))
             yield _own_cost(record, column_lags)
         coefficients = yield from fit_coupled(record, columns, own, recipe.coupling)
+        yield from self._adopt(record, columns, needs, coefficients)
+
+    def _adopt(
+        self, record: Record, columns: Indices, needs: Indices, coefficients: Floats
+    ) -> Generator[float, None, None]:
+        """The outputs come first among the columns, and each column is read as many lags back as it `needs`."""
+        spec, lags = self._spec, coefficients.shape[1]
+        outputs = columns[columns < len(spec.outputs)]
         rolled = yield from roll_out(coefficients, len(outputs), spec.steps, spec.averaged)
         if _is_stable(record, columns, lags, spec.steps, rolled[:, -1]):
             column, lag = np.nonzero(np.arange(lags) >= lags - needs[:, None])
@@ -117,6 +128,32 @@ class Coupled:
         if self._map is not None:
             gains = self._map[self._picked[1] == -1].reshape(len(self._columns), self._spec.steps, -1)
             out[self._columns[:, None], :, self._outputs] = gains.swapaxes(1, 2)
+
+
+class Spectral(Coupled):
+    """Up to three motions by the Wiener predictor of their cross-spectrum, as a network has cleaned it."""
+
+    def __init__(self, recipe: Recipe, spec: Spec, network: Function) -> None:
+        super().__init__(recipe, spec)
+        self._network = network
+        self._slots = {spec.outputs.index(name): i for i, name in enumerate(recipe.motions) if name in spec.outputs}
+
+    def fit(self, record: Record) -> Generator[float, None, None]:
+        live = self._choose_columns(record)
+        columns = np.array([column for column in self._slots if column in live], np.intp)
+        if not len(columns) or not _affordable(record, columns, _LEAST_LAGS):
+            return
+        lags = min(self.lags, int(record.runs[:, columns].min(axis=1).max()) - 2)
+        slots = np.array([self._slots[column] for column in columns])
+        adds_nothing = self.recipe.motions != VERTICAL and {self.recipe.motions[i] for i in slots} <= {*VERTICAL}
+        if lags < 4 * _LEAST_LAGS or adds_nothing:
+            return
+        rough = yield from rough_spectrum(record, columns, slots)
+        spectrum = corrected(rough.root, self._network(rough.features.reshape(1, -1))[0])
+        yield 300 * CALL
+        coefficients = predictor(spectrum[:, slots[:, None], slots], lags)
+        yield (lags * len(columns)) ** 3 + 100 * CALL
+        yield from self._adopt(record, columns, np.full(len(columns), lags), coefficients)
 
 
 def _affordable(record: Record, columns: Indices, lags: int) -> int:

@@ -41,12 +41,12 @@ class Forecaster(Protocol):
 
 @runtime_checkable
 class Adaptive(Forecaster, Protocol):
-    def learn(self, past: Floats, valid: Flags, outcome: Floats) -> None:
-        """Take one more step: the window[T,C] that ends there, and the outputs as measured, NaN if they were not."""
+    def learn(self, past: Floats, valid: Flags, outcome: Floats, planned: Floats | None = None) -> None:
+        """Take one more step: the window[T,C] that ends there, the outputs as measured or NaN, and the plan[H,P]."""
         ...
 
-    def state(self) -> dict[str, Floats]:
-        """What was learned, as plain arrays."""
+    def state(self) -> Floats:
+        """The rows [N, leading columns] that it learned from, which outlast any change in how it learns."""
         ...
 
-    def restore(self, state: dict[str, Floats]) -> None: ...
+    def restore(self, rows: Floats) -> None: ...

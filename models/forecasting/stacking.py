@@ -17,21 +17,27 @@ _BATCH = 32  # steps between updates
 class Stack:
     """For each lead and output, the mixture of members that would have erred least, with no negative share."""
 
-    def __init__(self, steps: int, outputs: int, step: float, prior: Floats) -> None:
+    def __init__(self, steps: int, outputs: int, step: float, prior: Floats, prior_worth: float = PRIOR_WORTH) -> None:
         members = len(prior)
         self._step = max(step, 0.25)  # at high rates, evidence grows with the count of errors
-        self._prior = prior / prior.sum()
+        self._prior, self._prior_worth = prior / prior.sum(), prior_worth
         self._ledger = Ledger(steps, members, outputs)
         self._watched_lead = min(math.ceil(1.5 / self._step), steps) - 1
         self._trust = Trust(members, outputs, self._step)
         self.updates = 0  # rises whenever the shares change
-        self._errors: list[Floats] = []
-        self._products = np.zeros((steps, outputs, members, members))
-        self._seconds = np.zeros((steps, outputs, members))
+        self._shape = (steps, outputs, members)
         leads = np.arange(steps) * self._step
         pooling = np.exp(-0.5 * ((leads[:, None] - leads) / POOLED_LEADS) ** 2)
         self._pooling = pooling / pooling.sum(axis=1, keepdims=True)
-        self._weights = self._merit = np.tile(self._prior[:, None, None], (1, steps, outputs))
+        self.reset()
+
+    def reset(self) -> None:
+        """Back to the starting weights."""
+        self._errors: list[Floats] = []
+        self._products, self._seconds = np.zeros((*self._shape, len(self._prior))), np.zeros(self._shape)
+        self._weights = self._merit = np.tile(self._prior[:, None, None], (1, *self._shape[:2]))
+        self.updates += 1
+        self.void()
 
     def shares(self, forecasts: Floats) -> Floats:
         """The weight of members that give NaN goes to the best of the rest. NaN where there is no rest."""
@@ -46,8 +52,8 @@ class Stack:
         shares = self.shares(forecasts) if shares is None else shares
         return np.asarray((np.where(forecasts == forecasts, forecasts, 0) * shares).sum(axis=-3))
 
-    def learn(self, outcome: Floats, forecasts: Floats) -> None:
-        """Score what was due at this step, and file the members' forecasts from it."""
+    def learn(self, outcome: Floats, forecasts: Floats) -> Floats:
+        """File the members' forecasts from this step, and give the errors [lead, member, output] of those now due."""
         errors = self._ledger.due() - outcome
         self.updates += self._trust.watch(errors[self._watched_lead])
         if self._trust.is_whole:
@@ -58,6 +64,7 @@ class Stack:
             self._errors.clear()
             self._solve()
             self.updates += 1
+        return np.asarray(errors)
 
     def void(self) -> None:
         self._ledger.void()
@@ -78,7 +85,7 @@ class Stack:
         identity = np.eye(len(self._prior))
         best = np.einsum("homm->hom", self._products).min(axis=-1)[..., None, None]
         covariance = np.tensordot(self._pooling, self._products / (best + 1e-12), 1)
-        pull = 0.01 + PRIOR_WORTH / (self._seconds + 1)
+        pull = 0.01 + self._prior_worth / (self._seconds + 1)
         system = covariance + pull[..., None] * identity
         sides = np.stack([pull * self._prior, np.ones_like(pull)], axis=-1)
         for _ in range(3):

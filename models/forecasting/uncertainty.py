@@ -15,6 +15,10 @@ _SURPRISE_MEMORY, _USUAL_SURPRISE = 4.0, 2.5  # s, and times the usual squared e
 _WARY_OF_SURGE, _WARY_OF_GAP = 9.0, 2.0  # times the variance: a surge may go on, and a gap leaves a short window
 _WARY_MEMORY = 15.0  # s
 _TRAJECTORIES = 300
+_LEAST_TRAJECTORIES = 30
+_PROVEN_AFTER = 60.0  # s of scored forecasts, at the longest lead
+# Gaussian quantiles in units of the band's half width, for trajectories until enough have been seen.
+_QUANTILES = np.array([-1.0, -0.63, -0.41, -0.23, -0.08, 0.08, 0.23, 0.41, 0.63, 1.0])[:, None]
 
 
 class Uncertainty:
@@ -35,19 +39,23 @@ class Uncertainty:
         self._width = np.full(outputs, 1.1 * _GAUSSIAN_WIDTH)
         self._band = self._width * np.sqrt(self._variance)
         self._power = np.full(outputs, 1e-12)
+        self.widening = 1.0  # for doubts that the errors so far cannot show
+        self.is_proven = False
 
     def scale(self, now: Floats) -> Floats:
         """The size of the motion, counting the newest values."""
         return np.asarray(np.sqrt(np.fmax(self._power, (now - self.level.mean) ** 2 / 9)))
 
     def half_width(self, scale: Floats) -> Floats:
-        return np.asarray(self._band * scale)
+        return np.asarray(self._band * (scale * self.widening))
 
-    def errors(self, output: int, scale: Floats, leads: int) -> Floats:
-        """Whole recent error trajectories [n, lead], at today's size. Each is outcome less forecast."""
-        errors = self._trajectories[output, :, :leads]
-        whole: Floats = errors[np.isfinite(errors @ np.ones(leads))]
-        return np.asarray(whole * (scale[output] * self._width[output] / _GAUSSIAN_WIDTH))
+    def errors(self, outputs: list[int], scale: Floats, leads: int) -> Floats:
+        """Whole recent error trajectories [output, n, lead], at today's size. Each is outcome less forecast."""
+        errors = self._trajectories[outputs, :, :leads]
+        whole = errors[:, np.isfinite(errors @ np.ones(leads)).all(axis=0)]
+        if whole.shape[1] < _LEAST_TRAJECTORIES:
+            return np.asarray(_QUANTILES * self.half_width(scale).T[outputs, None, :leads])
+        return np.asarray(whole * (scale * self._width * (self.widening / _GAUSSIAN_WIDTH))[outputs, None, None])
 
     def learn(self, outcome: Floats, mean: Floats, scale: Floats) -> None:
         """Score what was due at this step, and file the forecast from it."""
@@ -62,6 +70,8 @@ class Uncertainty:
         self._trajectories[:, self._now % kept] = np.nan
         self._trajectories[:, (self._now - 1 - self._leads) % kept, self._leads] = errors.T
         self._track_errors(errors)
+        seen = self._errors_seen[-1, np.isfinite(mean[0])]
+        self.is_proven = bool(len(seen) and seen.min() * self._pace >= _PROVEN_AFTER)
 
         self._wary += (1 - self._wary) * (self._pace / _WARY_MEMORY)
         self._wary[self.level.surging] = _WARY_OF_SURGE

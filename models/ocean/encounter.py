@@ -3,6 +3,7 @@
 `direction` is where the waves come from, in degrees clockwise from the bow.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,9 @@ from models.arrays import Complexes, Flags, Floats, Indices
 from models.ocean.spectra import GRAVITY
 
 HIGHEST_WAVE_FREQUENCY = 6.0  # rad/s: waves under 2 m long move no vessel
+
+Response = Callable[[Floats, Floats, float], Complexes]  # of frequency, direction and speed
+Density = Callable[[Floats, Indices], Floats]  # of frequency, on each ray
 
 
 def encounter_frequency(frequency: Floats, direction: Floats, speed: float) -> Floats:
@@ -49,6 +53,16 @@ def wave_bands(edges: Floats, directions: Floats, speed: float) -> WaveBands:
     branch, bins, rays = np.nonzero(width > 1e-12)
     middle = (bounds[branch, bins, rays] + bounds[branch, bins + 1, rays]) / 2
     return WaveBands(bins, rays, middle, width[branch, bins, rays], branch == 2)
+
+
+def response_spectrum(edges: Floats, directions: Floats, speed: float, sea: Density, response: Response) -> Complexes:
+    """The covariance [bin, channel, channel] in each bin of encounter frequency."""
+    bands = wave_bands(edges, directions, speed)
+    energy = sea(bands.frequency, bands.ray) * bands.width
+    felt = energy > 1e-9 * energy.max()
+    bands = WaveBands._make(column[felt] for column in bands)
+    motion = bands.as_met(response(bands.frequency, directions[bands.ray], speed))
+    return sum_by_cell(bands.bin, len(edges) - 1, motion * energy[felt, None], motion.conj())
 
 
 def sum_by_cell(cell: Indices, cells: int, left: Floats | Complexes, right: Complexes) -> Complexes:

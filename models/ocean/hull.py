@@ -65,10 +65,10 @@ class ClosedFormHull:
         added, damping = _ADDED_MASS * width, _DAMPING * width * (1 + depth * doppler**2)
         vertical = np.exp(-depth - 1j * _FLOTATION_AFT * along) * (1 - added + 1j * damping)
         vertical /= 1 - (depth + added) * doppler**2 + 1j * damping * doppler
-        pitching = 1j * along * vertical * _averages(1.2 * waterplane * along)[1]  # times the length
-        heave = vertical * _averages(1.1 * waterplane * along)[0] + _FLOTATION_AFT * pitching
+        pitching = 1j * along * vertical * wave_averages(1.2 * waterplane * along)[1]  # times the length
+        heave = vertical * wave_averages(1.1 * waterplane * along)[0] + _FLOTATION_AFT * pitching
 
-        mean, slope = _averages(along)
+        mean, slope = wave_averages(along)
         tuning = met / self.roll_frequency
         rolling = mean / np.hypot(1, 1.5 * k * abeam * self.beam) / (1 - tuning**2 + 2j * self.roll_damping * tuning)
         across = np.exp(-k * self.draught / 2) / np.hypot(1, k * abeam * self.beam / 2)
@@ -87,7 +87,7 @@ class ClosedFormHull:
         return np.stack(motions, axis=-1)
 
 
-def _averages(phase: Floats) -> tuple[Floats, Floats]:
+def wave_averages(phase: Floats) -> tuple[Floats, Floats]:
     """A wave's mean and best-fitting slope over a length that spans `phase`, as shares of those at its middle."""
     half = np.maximum(np.abs(phase) / 2, 1e-3)
     mean = np.sin(half) / half

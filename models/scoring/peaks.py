@@ -45,27 +45,33 @@ def match(actual: list[int], candidates: list[int], reach: int) -> list[tuple[in
     return pairs
 
 
-def score_peaks(measured: Floats, forecast: Floats, half_width: Floats) -> PeakScore:
-    """Three series at one lead, NaN where unknown. Peaks match within a quarter of the measured period."""
+def matched_peaks(measured: Floats, forecast: Floats, half_width: Floats) -> tuple[int, Floats]:
+    """The count of measured peaks, and the three series [3, pair] at the matched ones, about the measured mean.
+
+    The series are at one lead, and NaN where unknown. Peaks match within a quarter of the measured period.
+    """
     known = np.isfinite(measured + forecast)
     if known.sum() < 3:
-        return PeakScore(0, 0.0)
+        return 0, np.empty((3, 0))
     level = measured[known].mean()
     measured, forecast = np.where(known, measured - level, np.nan), np.where(known, forecast - level, np.nan)
-    tolerance = TOLERANCE * float(measured[known].std())
     crossings = np.count_nonzero(np.diff(measured[known] > 0))
     reach = max(1, round(known.sum() / max(crossings, 1) / 2))
-
-    peaks, excess, band_excess = 0, [], []
+    peaks, pairs = 0, []
     for sign in (1, -1):
-        truth, mean = sign * measured, sign * forecast
-        actual = [place for place in crests(truth, reach) if truth[place] > 0]
+        actual = [place for place in crests(sign * measured, reach) if sign * measured[place] > 0]
         peaks += len(actual)
-        came, said = np.array(match(actual, crests(mean, reach), reach), int).reshape(-1, 2).T
-        excess.append(mean[said] - truth[came])
-        band_excess.append(excess[-1] + half_width[said])
-    errors = np.concatenate(excess)
-    if not len(errors):
+        pairs += match(actual, crests(sign * forecast, reach), reach)
+    came, said = np.array(pairs, int).reshape(-1, 2).T
+    return peaks, np.array([measured[came], forecast[said], half_width[said]])
+
+
+def score_peaks(measured: Floats, forecast: Floats, half_width: Floats) -> PeakScore:
+    peaks, (came, said, reach) = matched_peaks(measured, forecast, half_width)
+    known = measured[np.isfinite(measured + forecast)]
+    tolerance = TOLERANCE * float(known.std()) if len(known) >= 3 else 0.0
+    if not len(came):
         return PeakScore(peaks, tolerance, 1.0 if peaks else None)
-    shares = (np.abs(errors) <= tolerance, errors > 0, np.concatenate(band_excess) > 0)
-    return PeakScore(peaks, tolerance, 1 - len(errors) / peaks, *(float(share.mean()) for share in shares))
+    excess = (said - came) * np.sign(came)
+    shares = (np.abs(excess) <= tolerance, excess > 0, excess + reach > 0)
+    return PeakScore(peaks, tolerance, 1 - len(came) / peaks, *(float(share.mean()) for share in shares))

@@ -1,4 +1,4 @@
-"""A sample, and the spellings of its time."""
+"""A sample, a plan, and the spellings of their time."""
 
 import contextlib
 import math
@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from msgspec import Struct
 
 TRUTH_TOPIC = "simulator/truth"  # the simulator writes it, and the daemon never reads it
+MOST_PLANNED = 10_000  # orders for one channel
 _LATEST_STAMP = 1e11  # s; a Unix time in milliseconds is larger
 _DATE = re.compile(r"\d{4}[/.]\d\d?[/.]\d\d?|\d\d?[ .-]\w+[ .-]\d{4}")  # other than ISO 8601's
 _DATE_FORMS = ("%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d %b %Y", "%d-%b-%Y", "%d %B %Y")
@@ -20,6 +21,14 @@ class Sample(Struct, frozen=True):
     time: float  # s, on the sensor's own clock
     values: dict[str, float]
     arrival: float = 0.0  # s, on the receiver's steady clock
+
+
+class Plan(Struct, frozen=True):
+    """The values that some inputs are to take, `leads` seconds after `time`."""
+
+    time: float
+    leads: list[float]
+    values: dict[str, list[float]]
 
 
 def parse_time(stamp: object, scale: float = 1.0) -> float:

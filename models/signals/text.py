@@ -1,4 +1,4 @@
-"""Text files, plain or gzipped, a line at a time."""
+"""Text files, plain or gzipped, a line at a time; and files that are replaced only when whole."""
 
 import gzip
 import os
@@ -29,6 +29,16 @@ def replacing(path: Path) -> Iterator[IO[str]]:
     finally:
         if not in_place:
             draft.unlink(missing_ok=True)
+
+
+def write_durably(path: Path, content: bytes) -> None:
+    """After a crash or a power cut, the file is whole: as it was, or as it is written here."""
+    draft = path.with_name(f".{path.name}.draft")
+    with draft.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)
 
 
 def read_lines(path: Path) -> Iterator[str]:

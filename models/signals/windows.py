@@ -32,3 +32,11 @@ def row_at(
         else:
             row.append(value - track.shift)
     return row
+
+
+def column_shifts(tracks: Mapping[str, Track], outputs: Sequence[str], inputs: Sequence[str]) -> list[float]:
+    """What `row_at` took off each column."""
+    shifts = [tracks[name].shift for name in outputs]
+    for name in inputs:
+        shifts += [0.0, 0.0] if tracks[name].wraps else [tracks[name].shift]
+    return shifts

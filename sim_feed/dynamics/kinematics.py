@@ -25,6 +25,7 @@ class State:
     speed: Floats
     speed_rate: Floats
     wind: Complexes
+    helm: Floats | None = None  # [time, rudder and shaft speed], of a vessel that is steered
 
     @property
     def heading(self) -> Floats:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from models.arrays import Complexes, Floats
-from models.ocean.encounter import WaveBands, encounter_frequency, sum_by_cell, wave_bands
+from models.ocean.encounter import Response, encounter_frequency, response_spectrum
 from sim_feed.sea.waves import WaveSystem
 
 RATE = 5.0  # Hz
@@ -15,18 +15,10 @@ _BIN = 2 * np.pi * RATE / _SEGMENT
 FREQUENCIES = _BIN * np.arange(_SEGMENT // 2 + 1)
 _EDGES = np.append(0, FREQUENCIES + _BIN / 2)
 
-Response = Callable[[Floats, Floats, float], Complexes]
-
 
 def cross_spectrum(response: Response, waves: WaveSystem, heading: float, speed: float) -> Complexes:
     """The covariance [bin, channel, channel] in each bin of encounter frequency, FREQUENCIES."""
-    directions = waves.rays() - heading
-    bands = wave_bands(_EDGES, directions, speed)
-    energy = waves.density(bands.frequency, bands.ray) * bands.width
-    felt = energy > 1e-9 * energy.max()
-    bands = WaveBands._make(column[felt] for column in bands)
-    motion = bands.as_met(response(bands.frequency, directions[bands.ray], speed))
-    return sum_by_cell(bands.bin, len(FREQUENCIES), motion * energy[felt, None], motion.conj())
+    return response_spectrum(_EDGES, waves.rays() - heading, speed, waves.density, response)
 
 
 def shaping_filter(covariance: Complexes) -> Complexes:

@@ -18,6 +18,10 @@ class Vessel(NamedTuple):
     radiation: Radiation | None = None  # read only for the Cummins equation
 
 
+def shipped_tables() -> dict[str, Path]:
+    return {path.name.removesuffix(".csv.gz"): path for path in sorted(SHIPPED.glob("*.csv.gz"))}
+
+
 def load_hull(scenario: Scenario, folder: Path) -> Vessel:
     entry, needs_radiation = scenario.hull, scenario.dynamics == "cummins"
     if entry.table is None:
@@ -29,7 +33,7 @@ def load_hull(scenario: Scenario, folder: Path) -> Vessel:
             ClosedFormHull(entry.length, entry.beam, entry.draught, entry.block_coefficient or 0.65, entry.roll_period)
         )
 
-    shipped = {path.name.removesuffix(".csv.gz"): path for path in sorted(SHIPPED.glob("*.csv.gz"))}
+    shipped = shipped_tables()
     path = shipped.get(entry.table, folder / entry.table)
     if not path.exists():
         raise InputError(f"hull.table: there is no file {path}, and {not_one_of(entry.table, shipped)}")

@@ -24,6 +24,10 @@ TYPES: Mapping[str, tuple[tuple[str, ...], Reading]] = {
     "compass": (("heading",), lambda s, _: [s.heading]),
     "log": (("speed",), lambda s, _: [s.speed + s.velocity[:, 0]]),
     "navigation": (("heading", "speed"), lambda s, _: [s.heading, s.speed + s.velocity[:, 0]]),
+    "wave-probe": (("elevation",), lambda s, _: [s.elevation]),
+    "attitude": (("roll", "roll_rate", "yaw_rate"), lambda s, _: [s.motion[:, 3], s.body_rates()[:, ::2]]),
+    "doppler-log": (("speed", "sway_speed"), lambda s, _: [s.speed + s.velocity[:, 0], s.velocity[:, 1]]),
+    "helm": (("rudder", "shaft_speed"), lambda s, _: [np.asarray(s.helm)]),
 }
 
 # Standard deviation of each sample's noise, and the smallest step, in the channel's unit.
@@ -34,7 +38,10 @@ _USUAL = {
     "wind_speed": (0.2, 0.1),
     "wind_angle": (1.0, 1.0),
     "heading": (0.05, 0.01),
-    "speed": (0.03, 0.01),
+    **dict.fromkeys(("speed", "sway_speed"), (0.03, 0.01)),
+    "elevation": (0.01, 0.001),
+    "rudder": (0.0, 0.1),
+    "shaft_speed": (0.0, 1.0),
 }
 _RAW_BIAS = dict.fromkeys(ACCELERATIONS, 0.002) | dict.fromkeys(RATES, 0.01)
 _BIAS_TIME = 1000.0  # s
@@ -71,7 +78,7 @@ class Instrument:
         step = np.maximum(self._resolution, 1e-9)
         values = np.rint(values / step) * step
         for column, channel in enumerate(self._read_from):
-            if (lowest := CHANNELS[channel].wraps_at) is not None:
+            if channel in CHANNELS and (lowest := CHANNELS[channel].wraps_at) is not None:
                 values[:, column] = (values[:, column] - lowest) % 360 + lowest
             elif channel == "wind_speed":
                 values[:, column] = np.abs(values[:, column])

@@ -1,0 +1,72 @@
+"""A forecast's arrays as the payloads that are published."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from daemon.messages import Band, ChannelScore, Forecast, Score, Track
+from models.arrays import Floats
+from models.forecasting.blend import Blend, Outlook
+from models.forecasting.reckoning import RECKONED_FROM, reckoned
+from models.forecasting.uncertainty import COVERAGE
+from models.scoring.running import RunningScores
+
+_BAND_SIDES = np.array([0.0, -1.0, 1.0])[:, None]
+
+
+def forecast_bands(
+    outlook: Outlook, known: Mapping[str, tuple[int, float]], late: float, steps: int
+) -> dict[str, Band]:
+    """`known` has each channel's place and offset. The newest sample is `late` steps after the outlook's present."""
+    bands = outlook.mean.T[:, None] + _BAND_SIDES * outlook.half_width.T[:, None]
+    if late > 0.02:
+        taps = ((late - 1) * (late - 2) / 2, late * (2 - late), late * (late - 1) / 2)
+        bands = np.sum([tap * bands[..., i : i + steps] for i, tap in enumerate(taps)], axis=0)
+        bands.sort(axis=1)
+        bands = bands[:, [1, 0, 2]]
+    for place, offset in known.values():
+        if offset:
+            bands[place] += offset
+    digits = np.array([[[10.0 ** (4 - math.floor(math.log10(scale)))]] for scale in outlook.scale.tolist()])
+    rounded = np.rint(bands[..., :steps] * digits) / digits
+    return {name: Band(*rounded[place].tolist()) for name, (place, _) in known.items()}
+
+
+def reckoned_track(forecast: Forecast, now: Mapping[str, float], errors: Mapping[str, Floats]) -> Track:
+    """The bands come from sailing each recent error trajectory [future, lead]. Sway that is not forecast is 0."""
+    futures, leads = errors["speed"].shape
+    motion = np.zeros((1 + futures, 3, 1 + leads))
+    for name, error in errors.items():
+        path = motion[:, RECKONED_FROM.index(name)]
+        path[:] = [now[name], *forecast.channels[name].mean]
+        path[1:, 1:] += error
+    paths = reckoned(motion, forecast.step)
+    reach = np.sort(np.abs(paths[1:] - paths[0]), axis=0)[min(int(COVERAGE * futures), futures - 1)]
+    bands = paths[0][:, None] + _BAND_SIDES * reach[:, None]
+    ahead, starboard, turn = (Band(*band) for band in bands.round(3).tolist())
+    heading = Band(*(bands[2] + now["heading"] % 360).round(3).tolist()) if math.isfinite(now["heading"]) else None
+    return Track(forecast.time, forecast.step, ahead, starboard, turn, heading)
+
+
+def score_message(running: RunningScores, blend: Blend, outlook: Outlook, time: float, step: float) -> Score | None:
+    scores = running.by_lead()
+    scored = np.flatnonzero(np.isfinite(scores.rmse[0] + outlook.mean[0])).tolist()
+    if not scored:
+        return None
+    weights = blend.weights(outlook)[:, : len(scores.rmse)].mean(axis=1).round(3)
+    channels = {
+        blend.spec.outputs[output]: ChannelScore(
+            **{key: _five_digits(column[:, output]) for key, column in scores._asdict().items()},
+            useful_horizon=round(float(scores.useful_steps()[output] * step), 3),
+            peaks=running.peaks(output)._asdict(),
+            weights=dict(zip(blend.models, weights[:, output].tolist(), strict=True)),
+        )
+        for output in scored
+    }
+    return Score(time, step, round(running.peak_steps * step, 3), channels)
+
+
+def _five_digits(values: Floats) -> list[float]:
+    largest = np.fmax.reduce(np.abs(values), initial=1e-9)
+    return list(values.round(4 - math.floor(math.log10(largest))).tolist())

@@ -1,0 +1,49 @@
+"""A forecast's channels as even rows. Live forecasts, training and evaluation all take theirs from here."""
+
+import math
+from collections.abc import Iterator
+
+from daemon.conditioning.feeds import Feeds
+from daemon.config.schema import ForecastEntry
+from models.forecasting.protocol import Spec
+from models.signals.channels import ChannelTable
+from models.signals.grid import Grid, Step
+from models.signals.windows import column_shifts, input_columns, row_at
+
+
+class Stepper:
+    def __init__(self, entry: ForecastEntry, table: ChannelTable, feeds: Feeds, like: Spec | None = None) -> None:
+        """With `like`, the rows are made as that spec's were, whatever this sensor's rate."""
+        self.entry, self._table, self._feeds = entry, table, feeds
+        self._inputs = entry.other_inputs
+        self.leading = [feeds.tracks[output] for output in entry.outputs]
+        self.grid = Grid(like.step if like else 1 / entry.rate if entry.rate else None)
+        self.spec = like or Spec((), (), math.inf, 0)
+
+    def advance(self) -> Iterator[Step]:
+        """The steps now complete. `spec` is made before the first, and again if the rate rises greatly."""
+        entry, grid = self.entry, self.grid
+        for step in grid.advance(self.leading):
+            if grid.step < self.spec.step / 2:
+                self.spec = Spec(
+                    entry.outputs,
+                    input_columns(self._inputs, self._table),
+                    grid.step,
+                    max(1, math.ceil(entry.horizon / grid.step - 0.1)),
+                    input_columns(entry.planned, self._table),
+                    tuple(entry.static),
+                    averaged=grid.step > 1.9 * grid.pacer.period,
+                )
+            yield step
+
+    def row(self, time: float) -> list[float]:
+        """Less `shifts`."""
+        averaged_over = self.grid.step if self.spec.averaged else 0.0
+        return row_at(self._feeds.tracks, self.entry.outputs, self._inputs, time, averaged_over)
+
+    def shifts(self) -> list[float]:
+        return column_shifts(self._feeds.tracks, self.entry.outputs, self._inputs)
+
+    def outcome(self, time: float) -> list[float]:
+        """The outputs as they were measured, and NaN where no sample stands near."""
+        return [track.at(time) if track.observed(time) else math.nan for track in self.leading]

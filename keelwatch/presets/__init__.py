@@ -1,0 +1,5 @@
+"""Commented configs to start from."""
+
+from pathlib import Path
+
+PRESETS = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.yaml"))}

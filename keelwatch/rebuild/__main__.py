@@ -1,0 +1,15 @@
+"""`python -m keelwatch.rebuild [NAME...]` makes the shipped models again, in place."""
+
+import importlib
+import sys
+from pathlib import Path
+
+from models.store.folder import SHIPPED, write_model
+
+CACHE = Path("build/weights")
+RECIPES = {"spectrum": "spectra", "sea-state": "sea", "forecasts/patrol-boat": "patrol"}  # each folder's module
+
+if __name__ == "__main__":
+    CACHE.mkdir(parents=True, exist_ok=True)
+    for folder in sys.argv[1:] or RECIPES:
+        write_model(SHIPPED / folder, importlib.import_module(f"keelwatch.rebuild.{RECIPES[folder]}").rebuild(CACHE))

@@ -1,0 +1,46 @@
+"""The one sea-state network for all hulls."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from msgspec.structs import asdict
+
+from keelwatch.rebuild.cache import in_blocks
+from keelwatch.rebuild.fleet import FleetHull, fleet
+from models.arrays import Singles
+from models.ocean.spectra import GRAVITY
+from models.ocean.synthetic import InexactHull, log_uniform
+from models.sea_state.features import LAYOUT
+from models.sea_state.protocol import Particulars
+from models.sea_state.synthetic import examples, random_case
+from models.store.card import Card
+from models.store.folder import Stored
+from models.training.export import fit_network
+from models.training.options import Options
+from models.training.session import Session
+
+_BLOCKS, _SEAS = 50, 1000  # and seas in each
+
+
+def rebuild(cache: Path) -> Stored:
+    blocks = in_blocks(cache, "sea", _block, _BLOCKS)
+    options = Options(learning_rate=0.002, batch=256, epochs=36, epoch_size=120_000, plateau=4)
+    card = Card(job="sea-state", kind="buoy", layout=LAYOUT, options=asdict(options))
+    return fit_network(card, *blocks, Session(checkpoints=cache / "sea-state"))
+
+
+def _block(cache: Path, block: int) -> tuple[Singles, Singles]:
+    hulls, rng = fleet(cache), np.random.default_rng([block, 13])
+    features, targets = zip(*(example for _ in range(_SEAS) for example in _one_sea(hulls, rng)), strict=True)
+    return np.array(features), np.array(targets)
+
+
+def _one_sea(hulls: Sequence[FleetHull], rng: np.random.Generator) -> Iterator[tuple[Singles, Singles]]:
+    length = log_uniform(rng, 9, 420) if rng.random() < 0.6 else rng.uniform(25, 400)
+    panelled = hulls[int(rng.integers(len(hulls)))].of_length(length)
+    simple = panelled.closed_form()
+    heave_filter = rng.uniform(0, 0.15) * (rng.random() < 0.4)
+    hull = InexactHull(panelled if rng.random() < 0.88 else simple, rng, rng.uniform(0, 0.16), (0, 0), heave_filter)
+    particulars = Particulars(length, simple.beam, simple.draught, simple.block_coefficient, simple.roll_period)
+    return examples(random_case(rng, length, min(0.4 * np.sqrt(GRAVITY * length), 14)), hull, particulars, rng)

@@ -1,0 +1,88 @@
+"""Recordings as runs of rows, made by the daemon's own conditioning and steps."""
+
+import itertools
+import math
+import os
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from daemon.conditioning.feeds import Feeds
+from daemon.config import Config
+from daemon.config.schema import ForecastEntry
+from daemon.engine.stepping import Stepper
+from daemon.formats.recordings import Recording
+from models.errors import CheckError, InputError
+from models.forecasting.protocol import Spec
+from models.signals.samples import Sample
+from models.signals.yaml_file import not_one_of
+from models.training.windows import Run
+
+MOST_VALUES = 200_000_000  # in all the rows: about 50 days of 16 channels at 2 Hz
+
+
+def forecast_named(name: str, config: Config) -> ForecastEntry:
+    if name not in config.forecasts:
+        raise InputError(f"forecast {not_one_of(name, config.forecasts)}")
+    return config.forecasts[name]
+
+
+def opening(samples: Iterable[Sample], config: Config, entry: ForecastEntry, name: str) -> Stepper:
+    """A stepper that has seen the start of a recording, and so knows its rate."""
+    feeds = Feeds(config.channel_table())
+    stepper, steps = Stepper(entry, config.channel_table(), feeds), 0
+    for sample in samples:
+        feeds.accept(sample)
+        if (steps := steps + len(list(stepper.advance()))) > 100:
+            break
+    if not steps:
+        raise CheckError(f"{name}: no usable data: it has no run of {', '.join(entry.outputs)}")
+    return stepper
+
+
+def stepped(samples: Iterable[Sample], config: Config, entry: ForecastEntry, spec: Spec, name: str) -> Run:
+    feeds = Feeds(config.channel_table())
+    stepper, width = Stepper(entry, config.channel_table(), feeds, spec), spec.columns + len(spec.outputs)
+
+    def rows() -> Iterable[list[float]]:
+        for sample in samples:
+            feeds.accept(sample)
+            if not feeds.restarted.isdisjoint(entry.outputs):
+                stepper.grid.restart()
+            for step in stepper.advance():
+                if step.after_gap:
+                    yield [math.nan] * width
+                row = zip(stepper.row(step.time), stepper.shifts(), strict=True)
+                yield [value + shift for value, shift in row] + stepper.outcome(step.time)
+
+    table = np.fromiter(itertools.islice(itertools.chain.from_iterable(rows()), MOST_VALUES), float)
+    _require_room(table.size)
+    table = table.reshape(-1, width)
+    return Run(name, table[:, : spec.columns], table[:, spec.columns :], entry.static)
+
+
+def read_runs(paths: Sequence[Path], config: Config, entry: ForecastEntry, spec: Spec) -> tuple[list[Run], list[str]]:
+    """Each at the spec's rate, whatever its own. Gives too what was rejected in each."""
+    read, runs, notes = partial(_read, config, entry, spec), [], []
+    with ProcessPoolExecutor(min(len(paths), os.cpu_count() or 1)) as pool:
+        for run, rejected in pool.map(read, paths) if len(paths) > 1 else map(read, paths):
+            runs.append(run)
+            notes += [f"{run.name}: {line}" for line in rejected]
+            _require_room(sum(run.rows.size + run.outcomes.size for run in runs))
+    return runs, notes
+
+
+def _read(config: Config, entry: ForecastEntry, spec: Spec, path: Path) -> tuple[Run, list[str]]:
+    recording = Recording(path, config)
+    run = stepped(recording, config, entry, spec, str(path))
+    if not len(run.rows):
+        raise CheckError(f"{path}: no usable data: it has no run of {', '.join(entry.outputs)}")
+    return run, [line for line in recording.account() if " rejected as " in line]
+
+
+def _require_room(values: int) -> None:
+    if values >= MOST_VALUES:
+        raise InputError(f"the recordings make more than {MOST_VALUES} values; give fewer, or lower the rate")

@@ -1,0 +1,29 @@
+"""The forecasters that a config can name: those built in, those shipped, and folders that `train` wrote."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from models.forecasting.adaptive import AdaptiveLinear
+from models.forecasting.baselines import BASELINES, Refitted
+from models.forecasting.protocol import Forecaster, Spec
+from models.forecasting.responding import Steered
+from models.signals.channels import ACCELERATIONS, MOTIONS, RATES, WIND
+from models.store.folder import SHIPPED
+from models.store.runtime import Device, spectrum_network
+
+Maker = Callable[[Spec], Forecaster]
+SHIPPED_FORECASTERS = {path.name: path for path in sorted((SHIPPED / "forecasts").glob("*"))}
+
+
+def _adaptive(device: Device, spec: Spec) -> Forecaster:
+    linear = AdaptiveLinear(spec, spectrum_network(device))
+    columns = {name.partition(":")[0] for name in (*spec.outputs, *spec.inputs)}
+    in_waves = columns <= {*MOTIONS, *RATES, *ACCELERATIONS, *WIND} and not {*spec.outputs} & {*WIND, "yaw_rate"}
+    return linear if in_waves and not spec.planned else Steered(linear)
+
+
+def built_in(device: Device = "cpu") -> Mapping[str, Maker]:
+    return {
+        "adaptive": partial(_adaptive, device),
+        **{name: partial(Refitted, method) for name, method in BASELINES.items()},
+    }

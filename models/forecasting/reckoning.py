@@ -1,0 +1,20 @@
+"""The track that follows from speeds and a rate of turn."""
+
+import numpy as np
+
+from models.arrays import Floats
+
+RECKONED_FROM = ("speed", "sway_speed", "yaw_rate")
+
+
+def reckoned(motion: Floats, step: float) -> Floats:
+    """From RECKONED_FROM [..., 3, now and each lead]: metres ahead, metres to starboard, and degrees turned."""
+
+    def integral(rate: Floats) -> Floats:
+        return np.cumsum(rate[..., 1:] + rate[..., :-1], axis=-1) * (step / 2)
+
+    speed, sway, turning = np.moveaxis(motion, -2, 0)
+    turn = integral(turning)
+    angle = np.radians(np.concatenate([np.zeros_like(turn[..., :1]), turn], axis=-1))
+    cos, sin = np.cos(angle), np.sin(angle)
+    return np.stack([integral(speed * cos - sway * sin), integral(speed * sin + sway * cos), turn], axis=-2)

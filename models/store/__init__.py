@@ -1,0 +1,1 @@
+"""The model folder format, the ways to run one, and the shipped models."""

@@ -1,0 +1,63 @@
+"""What a model folder says of itself. docs/models.md describes each field."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+FORMAT = 1
+Job = Literal["forecast", "sea-state", "spectrum"]
+
+
+class Layout(Struct, frozen=True):
+    """Every model maps one flat row, the past and then the plan and the static values, to [steps, outputs]."""
+
+    window: int
+    columns: int
+    steps: int
+    outputs: int
+    planned: int = 0
+    static: int = 0
+
+    @property
+    def past(self) -> int:
+        return self.window * self.columns
+
+    @property
+    def features(self) -> int:
+        return self.past + self.steps * self.planned + self.static
+
+
+class Quantity(Struct, frozen=True):
+    """One column or static value, as it was in training. A model is shown (value - mean) / scale."""
+
+    name: str
+    unit: str
+    mean: float
+    scale: float
+    lowest: float
+    highest: float
+    floating: bool = False  # an angle with no usual value, which is taken about its newest one
+
+
+class Channels(Struct, frozen=True):
+    outputs: tuple[Quantity, ...]
+    inputs: tuple[Quantity, ...]
+    planned: tuple[str, ...]  # among the inputs
+    static: tuple[Quantity, ...]
+    absent: tuple[str, ...]  # outputs that the forecast named and no recording had
+    step: float  # s
+    horizon: float  # s
+    averaged: bool  # each row is the mean over its step
+
+
+class Card(Struct, frozen=True, kw_only=True):
+    format: int = FORMAT
+    job: Job
+    kind: str
+    layout: Layout
+    options: dict[str, Any]
+    channels: Channels | None = None
+    vessel: dict[str, float | None] | None = None  # the one hull that a sea-state model is for
+    training: dict[str, Any] = {}
+    scores: dict[str, Any] = {}
+    sha256: dict[str, str] = {}  # of each other file, and of this one's sizes and normalisation

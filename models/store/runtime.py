@@ -1,0 +1,37 @@
+"""A stored network as a function: through onnxruntime on the CPU, or through torch on a GPU."""
+
+import functools
+import os
+from collections.abc import Callable
+from typing import Literal
+
+import numpy as np
+
+from models.arrays import Singles
+from models.errors import InputError, needing_extra
+from models.store.folder import SHIPPED, Stored, read_model
+
+Device = Literal["cpu", "cuda"]
+Function = Callable[[Singles], Singles]  # [batch, feature] to [batch, step, output]
+
+
+def load_network(model: Stored, device: Device) -> Function:
+    if device == "cuda":
+        with needing_extra("train", "device: cuda"):
+            from models.training.export import torch_function
+        return torch_function(model, device)
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # or its Linux wheel reports to its maker
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1  # a second one only spins
+    try:
+        session = onnxruntime.InferenceSession(model.graph, options, providers=["CPUExecutionProvider"])
+    except Exception as error:  # its errors share no base class
+        raise InputError(f"onnxruntime cannot load the {model.card.kind} model: {error}") from None
+    return lambda features: np.asarray(session.run(None, {"features": features})[0])
+
+
+@functools.cache
+def spectrum_network(device: Device) -> Function:
+    return load_network(read_model(SHIPPED / "spectrum", "spectrum"), device)

@@ -1,0 +1,1 @@
+"""Fitting, tuning and explaining models. Only the networks need torch."""

@@ -1,0 +1,22 @@
+"""Every architecture, by the name that `train --model` and the cards use."""
+
+from collections.abc import Mapping
+
+from models.training.networks import manoeuvring, recurrent, residual, sea, spectrum
+from models.training.networks.base import Network
+
+FORECASTING: Mapping[str, type[Network]] = {
+    "rnn": recurrent.Rnn,
+    "lstm": recurrent.Lstm,
+    "gru": recurrent.Gru,
+    "bilstm": recurrent.BiLstm,
+    "cnn": manoeuvring.Cnn,
+    "lstm-acceleration": manoeuvring.LstmAcceleration,
+    "lstm-attention": manoeuvring.LstmAttention,
+    "cnn-lstm": manoeuvring.CnnLstm,
+    "cnn-bilstm": manoeuvring.CnnBiLstm,
+    "cnn-bilstm-attention": manoeuvring.CnnBiLstmAttention,
+    "residual": residual.Residual,
+}
+SEA_STATE: Mapping[str, type[Network]] = {"buoy": sea.Buoy, "mlp": sea.SectorPerceptron}
+NETWORKS: Mapping[str, type[Network]] = {**FORECASTING, **SEA_STATE, "spectrum": spectrum.SpectrumCleaner}

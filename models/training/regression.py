@@ -1,0 +1,100 @@
+"""The interpretable models that least squares gives: the baselines, `linear`, `cubic` and `arx`."""
+
+import itertools
+from collections.abc import Callable
+
+import numpy as np
+
+from models.arrays import Floats, Indices, Singles
+from models.errors import InputError
+from models.forecasting.baselines import Method
+from models.forecasting.protocol import Spec
+from models.forecasting.trained import monomials
+from models.store.card import Layout
+from models.store.folder import Arrays
+from models.training.options import Options
+from models.training.ridge import Moments, best_penalties, ridge, total
+from models.training.windows import Windows
+
+_RIDGES = (1e-7, 1e-5, 1e-3, 0.03, 1.0)
+_LEVEL_RIDGES = (1e-6, 0.01, 0.2, 3.0)
+_MOST_TERMS = 2500
+_POLYNOMIAL_EXAMPLES = 60_000
+
+Regression = Callable[[Singles, Singles], tuple[Singles, Singles]]
+
+
+def _newest(layout: Layout) -> Indices:
+    """Where the newest row is among the features."""
+    return np.arange(layout.past - layout.columns, layout.past)
+
+
+def _folds(windows: Windows, regression: Regression, terms: int, most: int | None = None) -> list[Moments]:
+    if terms > _MOST_TERMS:
+        raise InputError(f"that makes {terms} terms, and at most {_MOST_TERMS} are fitted; name fewer inputs or lags")
+    return [Moments.of(regression(*windows.take(places)) for places in fold) for fold in windows.folds(most)]
+
+
+def fit_arx(spec: Spec, windows: Windows, options: Options) -> Arrays:
+    """Each lead's change from the present, from every lag of every channel and from the plan up to that lead.
+
+    Lags and plans are taken about the newest row, whose levels are penalised apart: a few runs show how a vessel
+    answers a change long before they show how that differs with her speed.
+    """
+    layout, newest = windows.layout, _newest(windows.layout)
+    about = np.concatenate([np.tile(newest, layout.window), np.tile(newest[windows.scaling.planned], layout.steps)])
+    relative = np.setdiff1d(np.arange(len(about)), newest)
+    about, present = about[relative], newest[: layout.outputs]
+
+    def changes(features: Singles, targets: Singles) -> tuple[Singles, Singles]:
+        regressors = np.pad(features, ((0, 0), (0, 1)), constant_values=1)
+        regressors[:, relative] -= features[:, about]
+        return regressors, targets - features[:, None, present]
+
+    whole = total(folds := _folds(windows, changes, layout.features))
+    is_change, power = np.isin(range(len(whole.gram)), relative), whole.gram.diagonal() / whole.examples + 1e-9
+    pairs = [(options.ridge,) * 2] if options.ridge else list(itertools.product(_RIDGES, _LEVEL_RIDGES))
+    candidates = [np.where(is_change, strength * power, level) for strength, level in pairs]
+    weights = ridge(whole, candidates, chosen := best_penalties(folds, candidates))
+    for lead in range(layout.steps - 1 if layout.planned else 0):
+        later = range(layout.past + (lead + 1) * layout.planned, layout.features - layout.static)
+        one_lead = whole._replace(cross=whole.cross[:, [lead]])
+        weights[:, [lead]] = ridge(one_lead, candidates, chosen, np.setdiff1d(np.arange(len(weights)), later))
+    np.subtract.at(weights, about, weights[relative])
+    weights[present, :, range(layout.outputs)] += 1
+    return {"weights": weights.reshape(len(weights), -1)}
+
+
+def fit_polynomial(degree: int, spec: Spec, windows: Windows, options: Options) -> Arrays:
+    """Each lead from the newest row alone, in which a planned input is taken at that lead."""
+    layout, newest, statics_from = windows.layout, _newest(windows.layout), windows.layout.features - len(spec.static)
+    variables = np.tile(np.append(newest, np.arange(statics_from, layout.features)), (layout.steps, 1))
+    variables[:, windows.scaling.planned] = np.arange(layout.past, statics_from).reshape(layout.steps, -1)
+    variables = variables[:, 0 if options.own_past else layout.outputs :]
+    terms = np.array(list(itertools.combinations_with_replacement(range(-1, variables.shape[1]), degree)))
+    candidates = [np.full(len(terms), strength) for strength in ([options.ridge] if options.ridge else _RIDGES)]
+    weights: list[Floats] = []
+    chosen: list[int] = []
+    for leads in np.array_split(range(layout.steps), layout.steps if layout.planned else 1)[::-1]:
+
+        def changes(features: Singles, targets: Singles, leads: Indices = leads) -> tuple[Singles, Singles]:
+            present = features[:, None, newest[: layout.outputs]] * options.own_past
+            return monomials(features[:, variables[leads[0]]], terms), targets[:, leads] - present
+
+        folds = _folds(windows, changes, len(terms), _POLYNOMIAL_EXAMPLES)
+        chosen = chosen or best_penalties(folds, candidates)
+        weights.insert(0, ridge(total(folds), candidates, chosen))
+    joined = np.concatenate(weights, axis=1).swapaxes(0, 1)
+    if options.own_past:
+        joined[:, 1 : 1 + layout.outputs] += np.eye(layout.outputs)
+    return {"weights": joined, "variables": variables, "terms": terms}
+
+
+def fit_baseline(method: Method, spec: Spec, windows: Windows, options: Options) -> Arrays:
+    layout, rows = windows.layout, windows.normalised_rows()[:, : windows.layout.outputs]
+    weights = np.zeros((layout.features + 1, layout.steps * layout.outputs))
+    past = weights[: layout.past].reshape(layout.window, layout.columns, -1)
+    past[:, : layout.outputs] = (
+        method(rows, layout.window, spec).swapaxes(0, 1).reshape(layout.window, layout.outputs, -1)
+    )
+    return {"weights": weights}

@@ -1,0 +1,74 @@
+"""A search over a model's options, which several machines can share through a database."""
+
+import warnings
+from collections.abc import Callable, Mapping
+from typing import Any, Literal, NamedTuple
+
+from models.errors import CheckError, InputError, needing_extra
+from models.training.options import Settings
+
+Sampler = Literal["tpe", "gp", "random"]
+Trial = Callable[[Settings], float]
+
+# Each is a share of the kind's default, from the first to the second, searched in logarithms.
+_RANGES: Mapping[str, tuple[float, float]] = {
+    "window": (0.25, 3),
+    "width": (0.12, 3),
+    "depth": (0.25, 1.5),
+    "learning_rate": (0.03, 3),
+    "batch": (0.5, 4),
+}
+
+
+class Search(NamedTuple):
+    trials: int
+    sampler: Sampler = "tpe"
+    storage: str | None = None  # a database URL
+    study: str = "keelwatch"
+
+    def best(self, defaults: Settings, fixed: Settings, trial: Trial, seed: int) -> Settings:
+        """The options with the least error, of this machine's trials and all others in the study."""
+        with needing_extra("train", "--tune"):
+            import optuna
+        space = {name: range_ for name, range_ in _space(defaults).items() if name not in fixed}
+        if not space:
+            raise InputError("--tune: this model has no option left to search")
+        optuna.logging.set_verbosity(optuna.logging.WARNING)
+        try:
+            study = optuna.create_study(study_name=self.study, storage=self.storage, load_if_exists=True)
+        except Exception as error:  # each database driver has errors of its own
+            raise InputError(f"--storage: cannot be opened: {type(error).__name__}") from None
+        samplers = {"tpe": optuna.samplers.TPESampler, "gp": optuna.samplers.GPSampler}
+        with warnings.catch_warnings(action="ignore"):
+            # Machines that join with the same seed must not all try the same options.
+            joined = study.ask(space)
+            seed += joined.number
+            make = samplers.get(self.sampler)
+            study.sampler = make(seed=seed, n_startup_trials=5) if make else optuna.samplers.RandomSampler(seed)
+            study.tell(joined, state=optuna.trial.TrialState.PRUNED)
+            if not joined.number:
+                study.enqueue_trial({name: defaults[name] or space[name].low for name in space})
+            for _ in range(self.trials):
+                asked = study.ask(space)
+                try:
+                    study.tell(asked, trial({**fixed, **asked.params}))
+                except CheckError:  # such as a window that is longer than the runs
+                    study.tell(asked, state=optuna.trial.TrialState.FAIL)
+        if not study.get_trials(states=[optuna.trial.TrialState.COMPLETE]):
+            raise CheckError("--tune: no trial could be trained; try once without it to see why")
+        return {**study.best_params, **fixed}
+
+
+def _space(defaults: Settings) -> dict[str, Any]:
+    from optuna.distributions import FloatDistribution, IntDistribution
+
+    space: dict[str, Any] = {}
+    for name in defaults.keys() & _RANGES.keys():
+        low, high = (share * defaults[name] for share in _RANGES[name])
+        whole = IntDistribution(max(round(low), 1 + (name == "window")), max(round(high), 2), log=True)
+        space[name] = whole if isinstance(defaults[name], int) else FloatDistribution(low, high, log=True)
+    if "ridge" in defaults:
+        space["ridge"] = FloatDistribution(1e-6, 1, log=True)
+    if "order" in defaults:
+        space["order"] = IntDistribution(4, 24)
+    return dict(sorted(space.items()))

@@ -1,0 +1,139 @@
+"""Runs of rows as examples for a model."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from models.arrays import Floats, Indices, Singles
+from models.errors import InputError
+from models.forecasting.protocol import Spec
+from models.forecasting.scaling import Scaling
+from models.signals.channels import MOTIONS, ChannelTable
+from models.store.card import Channels, Layout, Quantity
+
+_CHUNK = 4096
+_FOLDS = 6
+
+
+class Run(NamedTuple):
+    """One recording, a row to each step. A gap is a row of NaN."""
+
+    name: str
+    rows: Floats  # [N, C]: as a forecaster is shown them
+    outcomes: Floats  # [N, O]: the outputs as measured at the end of each step, NaN if they were not
+    static: Mapping[str, float] = {}
+
+    def part(self, start: int, end: int | None) -> "Run":
+        return self._replace(rows=self.rows[start:end], outcomes=self.outcomes[start:end])
+
+
+def surveyed(runs: Sequence[Run], spec: Spec, table: ChannelTable, absent: tuple[str, ...] = ()) -> Channels:
+    """The normalisation and range of the training runs."""
+    rows = np.concatenate([run.rows for run in runs])
+    columns: list[Quantity] = []
+    for name, values in zip((*spec.outputs, *spec.inputs), rows.T, strict=True):
+        channel = table.get(name)
+        if channel and channel.wraps_at is not None and name not in MOTIONS:
+            changes = np.concatenate([_changes(run.rows[:, len(columns)], spec.steps) for run in runs])
+            columns.append(_quantity(name, channel.unit, changes, floating=True))
+        else:
+            columns.append(_quantity(name, channel.unit if channel else "", values))
+    static = tuple(_quantity(name, "", np.array([run.static[name] for run in runs])) for name in spec.static)
+    outputs, inputs = tuple(columns[: len(spec.outputs)]), tuple(columns[len(spec.outputs) :])
+    horizon = round(spec.steps * spec.step, 6)
+    return Channels(outputs, inputs, spec.planned, static, absent, spec.step, horizon, spec.averaged)
+
+
+def _changes(values: Floats, steps: int) -> Floats:
+    return values[steps:] - values[:-steps]
+
+
+def _quantity(name: str, unit: str, values: Floats, floating: bool = False) -> Quantity:
+    values = values[np.isfinite(values)]
+    mean, spread = float(values.mean()), float(values.std())
+    scale = spread if spread > 1e-9 * abs(mean) else abs(mean) or 1.0  # a constant has no spread to divide by
+    return Quantity(name, unit, mean, scale, float(values.min()), float(values.max()), floating)
+
+
+class Windows:
+    """Every place in the runs that has a whole past and a whole future."""
+
+    def __init__(self, runs: Sequence[Run], channels: Channels, layout: Layout, noise: float = 0.0) -> None:
+        self.layout, self.scaling, self._noise = layout, Scaling(channels), noise
+        self.rows, self.outcomes = (
+            np.concatenate([np.pad(part, ((0, 1), (0, 0)), constant_values=np.nan) for part in parts])
+            for parts in ([run.rows for run in runs], [run.outcomes for run in runs])
+        )
+        self._static = np.array([[run.static[value.name] for value in channels.static] for run in runs])
+        self._run = np.repeat(range(len(runs)), [len(run.rows) + 1 for run in runs])
+        # A step between two samples has no outcome of its own, and its row is then the best there is.
+        self.outcomes = np.where(np.isnan(self.outcomes), self.rows[:, : layout.outputs], self.outcomes)
+        self.ends = whole_stretches(self.rows, layout.window + layout.steps) - layout.steps
+
+    def __len__(self) -> int:
+        return len(self.ends)
+
+    def raw(self, places: Indices) -> tuple[Floats, Floats, Floats, Floats]:
+        """The past, the plan, the static values and what came, in the channels' own units."""
+        ends = self.ends[places, None]
+        past, ahead = self.rows[ends + np.arange(1 - self.layout.window, 1)], ends + np.arange(self.layout.steps) + 1
+        planned = self.rows[ahead[..., None], self.scaling.planned]
+        return past, planned, self._static[self._run[ends[:, 0]]], self.outcomes[ahead]
+
+    def present(self, places: Indices) -> Floats:
+        return self.outcomes[self.ends[places]]
+
+    def take(self, places: Indices, rng: np.random.Generator | None = None) -> tuple[Singles, Singles]:
+        past, planned, static, future = self.raw(places)
+        if rng and self._noise:
+            outputs = past[..., : self.layout.outputs]
+            level = self._noise * np.maximum(rng.uniform(-1, 1, (len(past), 1, 1)), 0)  # half are left clean
+            level = level * rng.random((len(past), 1, outputs.shape[2])) * self.scaling.scale[: outputs.shape[2]]
+            outputs += level * rng.standard_normal(outputs.shape, np.float32)
+        return self.scaling.features(past, planned, static), self.scaling.targets(past, future)
+
+    def chunks(self, most: int | None = None) -> list[Indices]:
+        """All the places, or that many evenly spread, a few thousand at a time."""
+        return _chunked(np.linspace(0, len(self) - 1, min(len(self), most or len(self))).round().astype(np.intp))
+
+    def folds(self, most: int | None = None) -> list[list[Indices]]:
+        """The chunks in groups of whole runs or, where there are not three runs, of stretches of time."""
+        places = np.concatenate(self.chunks(most))
+        runs = np.unique(self._run[self.ends[places]], return_inverse=True)[1]
+        groups = runs % _FOLDS if runs[-1] >= 2 else np.arange(len(places)) * _FOLDS // len(places)
+        return [_chunked(places[groups == group]) for group in np.unique(groups)]
+
+    def normalised_rows(self) -> Floats:
+        """For the models that are fitted to one long record, about one level."""
+        scaling = self.scaling
+        if scaling.floating.any():
+            raise InputError(f"this model cannot forecast {scaling.names[scaling.floating.argmax()]}, which wraps")
+        return np.asarray((self.rows - scaling.origin(self.rows[None])[0]) / scaling.scale)
+
+
+def _chunked(places: Indices) -> list[Indices]:
+    return np.array_split(places, -(-len(places) // _CHUNK))
+
+
+def whole_stretches(rows: Floats, length: int) -> Indices:
+    """The last row of each stretch of `length` rows with no NaN."""
+    place, known = np.arange(len(rows)), np.isfinite(rows).all(axis=1)
+    return np.flatnonzero(place - np.maximum.accumulate(np.where(known, -1, place)) >= length)
+
+
+def downsampled(run: Run, every: int, keep_peaks: bool) -> Run:
+    """Every nth row. With `keep_peaks`, a crest or trough that falls between two gives its value to the nearer.
+
+    That looks up to half a step ahead, so it is for reproducing the paper's training, and never for live rows.
+    """
+    rows, outputs = run.rows[::every].copy(), run.outcomes.shape[1]
+    if keep_peaks:
+        slope = np.sign(np.diff(run.rows, axis=0))
+        for column, (values, signs) in enumerate(zip(run.rows.T, slope.T, strict=True)):
+            peaks = np.flatnonzero((signs[:-1] != 0) & (signs[:-1] * signs[1:] <= 0)) + 1
+            peaks = peaks[np.argsort(np.abs(values[peaks] - np.nanmean(values)))]  # of two, the larger is written last
+            rows[np.minimum((peaks + every // 2) // every, len(rows) - 1), column] = values[peaks]
+    gaps = np.flatnonzero(np.isnan(run.rows).all(axis=1))
+    rows[np.minimum(-(-gaps // every), len(rows) - 1)] = np.nan
+    return run._replace(rows=rows, outcomes=rows[:, :outputs])

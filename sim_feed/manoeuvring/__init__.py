@@ -1,0 +1,1 @@
+"""A patrol boat in surge, sway, roll and yaw, under helm, wind and waves."""

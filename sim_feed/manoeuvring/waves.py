@@ -1,0 +1,51 @@
+"""The loads of a short-crested sea on a boat that goes where she likes in it.
+
+First-order loads are those of the undisturbed wave's pressure (Froude-Krylov), averaged along the hull. The mean
+drift is that of a wall, scaled by a share that is reflected and grows as the waves shorten.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from models.arrays import Floats
+from models.ocean.hull import wave_averages
+from models.ocean.spectra import GRAVITY
+from sim_feed.manoeuvring.patrol_boat import BEAM, DRAUGHT, LENGTH, MASS, ROLL_STIFFNESS, Loads
+from sim_feed.sea.waves import WaveSystem
+
+_COMPONENTS = 120  # of each system
+_SLOPE_FELT = 0.7  # the effective wave slope in roll
+
+
+class WaveLoads:
+    def __init__(self, systems: Sequence[WaveSystem], rng: np.random.Generator) -> None:
+        self._frequency, direction, amplitude = np.hstack([_components(system, rng) for system in systems])
+        k = self._wavenumber = self._frequency**2 / GRAVITY
+        self._from = np.exp(1j * np.radians(direction))
+        self._phase = rng.uniform(0, 2 * np.pi, len(k))
+        self._slope = k * amplitude * np.exp(-k * DRAUGHT / 2)
+        self._drift = 1025 * GRAVITY / 2 * amplitude**2 * (1 - np.exp(-2 * k * DRAUGHT)) ** 3
+
+    def at(self, time: float, position: complex, heading: float) -> tuple[Loads, float]:
+        """The loads, and the elevation. The position is north plus i times east."""
+        bearing = self._from * np.exp(-1j * heading)
+        ahead, abeam, k = bearing.real, bearing.imag, self._wavenumber
+        phase = self._phase + self._frequency * time + k * (position * self._from.conjugate()).real
+        mean, tilt = wave_averages(k * ahead * LENGTH)
+        pull, twist = self._slope * np.sin(phase), self._slope * np.cos(phase) * k * ahead * tilt
+        surge = MASS * GRAVITY * (pull * tilt) @ ahead - BEAM / 2 * self._drift @ ahead
+        side = (pull * mean) @ abeam
+        sway = MASS * GRAVITY * side - LENGTH / 2 * self._drift @ (abeam * np.abs(abeam))
+        yaw = MASS * GRAVITY * LENGTH**2 / 20 * twist @ abeam
+        elevation = (self._slope / k * np.exp(k * DRAUGHT / 2)) @ np.cos(phase)
+        return (float(surge), float(sway), float(_SLOPE_FELT * ROLL_STIFFNESS * side), float(yaw)), float(elevation)
+
+
+def _components(system: WaveSystem, rng: np.random.Generator) -> Floats:
+    """Frequency, direction and amplitude: a component to each band, on a ray drawn by its share of that band."""
+    edges, rays = np.geomspace(0.55, 3.5, _COMPONENTS + 1) * 2 * np.pi / system.tp, system.rays()
+    frequency = rng.uniform(edges[:-1], edges[1:])
+    energy = np.cumsum([system.density(frequency, np.full(_COMPONENTS, ray)) for ray in range(len(rays))], axis=0)
+    drawn = (energy < rng.random(_COMPONENTS) * energy[-1]).sum(axis=0)
+    return np.array([frequency, rays[drawn], np.sqrt(2 * energy[-1] * np.diff(edges))])

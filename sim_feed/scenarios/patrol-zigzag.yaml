@@ -1,0 +1,14 @@
+# A 52 m patrol boat with twin azimuth thrusters, in a fresh breeze: a 20/20 zigzag.
+dynamics: patrol-boat
+duration: 3600
+speed: 5
+helm: {pattern: zigzag, angle: 20, shaft_speed: 1100}
+sea:
+  - {hs: 0.8, tp: 5.5, direction: 60}
+wind: {speed: 8, direction: 60}
+sensors:
+  imu: {type: attitude}
+  log: {type: doppler-log, rate: 1}
+  helm: {type: helm, rate: 1}
+  compass: {type: compass, rate: 1}
+  wind: {type: anemometer, rate: 1}

@@ -1,0 +1,46 @@
+"""A process whose best forecast is known, and ways to put models to it."""
+
+import numpy as np
+from scipy.signal import lfilter
+
+from models.forecasting.blend import Blend
+from models.forecasting.catalogue import built_in
+from models.forecasting.protocol import Spec
+from models.signals.channels import CHANNELS
+from models.training.kinds import Job, defaults_of
+from models.training.options import chosen_options
+from models.training.session import Session
+from models.training.windows import Run, surveyed
+
+SPEC = Spec(outputs=("heave", "roll"), inputs=("roll_rate",), step=1.0, steps=10)
+OSCILLATOR = [1, -1.5, 0.9]
+QUIETLY = Session(device="cpu", quiet=True)
+
+
+def process(length, seed=0):
+    return lfilter([1], OSCILLATOR, np.random.default_rng(seed).standard_normal((length, 3)), axis=0)
+
+
+def adaptive(spec=SPEC):
+    return built_in()["adaptive"](spec)
+
+
+def drive(models, rows, spec=SPEC):
+    blend, outlooks = Blend(spec, {str(i): model for i, model in enumerate(models)}), []
+    for row in rows:
+        outlooks.append(blend.forecast(list(row)))
+        blend.learn(row[: len(spec.outputs)], outlooks[-1])
+    return np.array([outlook.mean for outlook in outlooks]), np.array([outlook.half_width for outlook in outlooks])
+
+
+def outcomes(rows):
+    return np.lib.stride_tricks.sliding_window_view(rows[1:, :2], SPEC.steps, axis=0).swapaxes(1, 2)
+
+
+def fitted(kind, spec=SPEC, records=None, session=QUIETLY, **settings):
+    """Networks are kept tiny. The last record validates."""
+    records = records or [process(1200, seed) for seed in (11, 12, 13)]
+    runs = [Run(str(i), rows, rows[:, : len(spec.outputs)]) for i, rows in enumerate(records)]
+    defaults, small = defaults_of(kind), {"width": 16, "depth": 1, "epochs": 4, "batch": 64, "learning_rate": 0.01}
+    options = chosen_options(defaults, {key: value for key, value in small.items() if key in defaults} | settings)
+    return Job(kind, spec, surveyed(runs[:-1], spec, CHANNELS), runs[:-1], runs[-1:]).fit(options, session)
