@@ -29,6 +29,7 @@ KINDS = ("rnn", "lstm", "gru", "bilstm")
 NINE = [f"kcs-{heading}-{period}" for heading in ("head", "bow", "beam") for period in (7.5, 9.5, 11.5)]
 CONFIG = msgspec.convert({"channels": {"elevation": {"unit": "m"}}}, Config)
 VERTICAL = [2, 3, 4]
+WINDOW = 60  # rows
 
 
 def scenario_of(name, rate, realistic, **sea):
@@ -36,8 +37,8 @@ def scenario_of(name, rate, realistic, **sea):
     scenario = read_scenario(find_scenario(name))
     imu = Sensor(type="mru", rate=rate) if realistic else replace(scenario.sensors["imu"], rate=rate)
     scenario = replace(scenario, sensors={"imu": imu, "probe": Sensor(type="wave-probe", rate=rate)})
-    scenario = replace(scenario, sea=(replace(scenario.sea[0], long_crested=not realistic, **sea),))
-    return replace(scenario, sinusoids=None, dynamics="linear") if realistic else scenario
+    scenario = replace(scenario, sinusoids=None, dynamics="linear") if realistic else scenario
+    return replace(scenario, sea=(replace(scenario.sea[0], long_crested=not realistic, **sea),))
 
 
 def run_of(simulation, duration, spec):
@@ -57,7 +58,7 @@ def against_default(realistic):
         [run_of(Simulation(sea, seed + i), duration, spec) for i, sea in enumerate(seas) for seed in seeds]
         for seeds, duration in (((100, 200, 300, 400), 1500), ((500,), 500))
     )
-    model = trained("bilstm", spec, training, validation, window=80, epochs=24, epoch_size=16_000)[1]
+    model = trained("bilstm", spec, training, validation, window=WINDOW, epochs=24, epoch_size=14_000)[1]
     others = [(20, 8.5, 3), (70, 10.5, 2.5), (120, 9.5, 4), (165, 8, 3.5), (300, 12.5, 3), (335, 7, 2)]
     outside = [scenario_of(NINE[0], 2, realistic, direction=d, mean_period=t, hs=hs) for d, t, hs in others]
     for title, scenarios in (("its nine seas", seas), ("six others", outside)):
@@ -66,7 +67,7 @@ def against_default(realistic):
             run = run_of(Simulation(scenario, 9000 + i), 1500, spec)
             replay, scored = Replay("motion", CONFIG, spec, run), slice(2400, -spec.steps)
             ours = np.array([replay.step(place).mean for place in range(len(run.rows))])[scored]
-            past = futures(run.rows, 80)[2400 - 80 : len(run.rows) - spec.steps - 80]
+            past = futures(run.rows, WINDOW)[2400 - WINDOW : len(run.rows) - spec.steps - WINDOW]
             truth, spread = futures(run.outcomes, spec.steps)[scored], run.rows.std(axis=0)[VERTICAL]
             means = ours, Trained(model).predict(past, past == past)
             moving = spread > 0.03  # a long-crested head sea gives no roll
@@ -130,10 +131,10 @@ def microseconds(model, device):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["default", "comparison"])
-    if parser.parse_args().part == "default":
+    parser.add_argument("part", choices=["paper", "realistic", "comparison"])
+    if (part := parser.parse_args().part) != "comparison":
         header = ["seas", *(f"{who} {lead} s" for lead in (1, 5, 10) for who in ("ours", "Bi-LSTM")), "ratio", "epochs"]
-        table = Table("The default and a 2 x 64 Bi-LSTM", "", header, [*against_default(False), *against_default(True)])
+        table = Table("The default and a 2 x 64 Bi-LSTM", "", header, list(against_default(part == "realistic")))
     else:
         header = ["model", "paper's sea", "realistic sea", "s an epoch", "µs, CPU", "µs, CUDA"]
         table = Table("Architectures, sequence lengths and downsampling", "", header, list(comparison()))

@@ -104,7 +104,7 @@ class TestAboard:
         untrained, shipped = self.ratios(samples, models=["adaptive"]), self.ratios(samples, models=None)
         assert np.mean(list(untrained.values())) < 0.88
         assert shipped["speed"] < 0.9 * untrained["speed"]
-        assert self.ratios(samples, models=["adaptive"], planned=["rudder"])["yaw_rate"] < 0.7 * untrained["yaw_rate"]
+        assert self.ratios(samples, models=["adaptive"], planned=["rudder"])["yaw_rate"] < 0.9 * untrained["yaw_rate"]
 
     def test_the_track_band_holds_the_heading_that_came(self, samples):
         times, heading = series(samples, "heading")

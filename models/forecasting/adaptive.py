@@ -1,4 +1,4 @@
-"""The default forecaster: several autoregressions that learn aboard, mixed by their live skill."""
+"""The default forecaster: several linear predictors that learn aboard, mixed by their live skill."""
 
 import itertools
 from collections import deque
@@ -19,21 +19,27 @@ from models.signals.channels import MOTIONS
 from models.signals.ring import Ring
 from models.store.runtime import Function
 
+_FLOATING = Recipe(span=24, memory=1500, share=0.3, coupling=0.1, floating=True)
+_FROM_INPUTS = Recipe(span=6, memory=1000, share=0.3, coupling=2, input_span=6, needs_inputs=True)
 RECIPES = (
     Recipe(span=8, memory=200, share=1),
     Recipe(span=24, memory=1500, share=1),
     Recipe(span=12, memory=500, share=1, coupling=0.3),
-    Recipe(span=24, memory=1500, share=0.3, coupling=0.1, floating=True),
     Recipe(span=36, memory=3000, share=1, coupling=0.1),
     Recipe(span=20, memory=3000, share=1, coupling=0.15, input_span=10),
-    Recipe(span=6, memory=1000, share=0.3, coupling=2, input_span=6, needs_inputs=True),
+    _FLOATING,
+    _FROM_INPUTS,
 )
-# For wave motions. The first two differ only in memory, so a change of sea or course shows in which errs less.
-SPECTRAL_RECIPES = (
-    Recipe(span=56, memory=6000, share=30, motions=VERTICAL),
-    Recipe(span=32, memory=50, share=1, motions=VERTICAL),
-    Recipe(span=40, memory=6000, share=10, motions=ALONG),
-    Recipe(span=40, memory=6000, share=10, motions=ACROSS),
+# The first two differ only in memory, so a change of sea or course shows in which errs less.
+WAVE_RECIPES = (
+    Recipe(span=56, memory=6000, share=20, motions=VERTICAL),
+    Recipe(span=24, memory=50, share=0.5, motions=VERTICAL),
+    Recipe(span=32, memory=6000, share=5, motions=ALONG),
+    Recipe(span=32, memory=6000, share=5, motions=ACROSS),
+    Recipe(span=8, memory=1000, share=0.5),
+    Recipe(span=28, memory=3000, share=2, coupling=0.12, input_span=10),
+    _FLOATING,
+    _FROM_INPUTS,
 )
 SPECTRAL_STEPS = (0.35, 1.3)  # s: those that the network was trained on
 LEVEL_SHARE = 0.1
@@ -49,8 +55,12 @@ _WORK_PER_SECOND = 8e7  # multiplications: a millisecond or two
 class AdaptiveLinear:
     def __init__(self, spec: Spec, network: Function) -> None:
         in_waves = set(spec.outputs) <= set(MOTIONS) and SPECTRAL_STEPS[0] <= spec.step <= SPECTRAL_STEPS[1]
-        self._members: list[Separate | Coupled] = [Spectral(r, spec, network) for r in SPECTRAL_RECIPES if in_waves]
-        self._members += [(Coupled if recipe.coupling else Separate)(recipe, spec) for recipe in RECIPES]
+        self._members = [
+            Spectral(recipe, spec, network)
+            if recipe.motions
+            else (Coupled if recipe.coupling else Separate)(recipe, spec)
+            for recipe in (WAVE_RECIPES if in_waves else RECIPES)
+        ]
         self._change = ChangeWatch(spec.steps, len(spec.outputs), spec.step) if in_waves else None
         self._since = 0  # the first row that still counts
         lags = [member.lags for member in self._members]
@@ -107,8 +117,8 @@ class AdaptiveLinear:
         member = self._members[place]
         memory = member.recipe.memory
         # While the record is short, the members with few lags carry the weight, so they are kept freshest.
-        count, slowness = self._history.count - self._since, 0.7 if member.recipe.motions else member.recipe.span / 12
-        wait = np.clip(_STALE * min(count * self._pace * slowness, max(memory, 120)), *_REFIT_EVERY)
+        count, slowness = self._history.count - self._since, 1.0 if member.recipe.motions else member.recipe.span / 12
+        wait = np.clip(_STALE * min(count * self._pace * slowness, max(memory, 150)), *_REFIT_EVERY)
         self._next_refit[place] = self._history.count + round(wait / self._pace)
 
         history = self._history.last(min(len(self._history), count, round(3 * memory / self._pace)))

@@ -57,10 +57,10 @@ class Separate:
         self.fits += 1
 
     def predict(self, centred: Floats, runs: Indices, out: Floats) -> None:
-        """centred[B,C,T] and runs[B,C] to out[B,H,O], which is left as it is where there is no forecast."""
+        """centred[B,T,C] and runs[B,C] to out[B,H,O], which is left where there is no forecast."""
         outputs = len(self._needs)
-        forecast = (centred[:, :outputs, None, -self.lags :] @ self._maps)[:, :, 0]
-        np.copyto(out, forecast.swapaxes(1, 2), where=(runs[:, None, :outputs] >= self._needs))
+        forecast = (centred.swapaxes(1, 2)[:, :outputs, None, -self.lags :] @ self._maps)[:, :, 0]
+        np.copyto(out, forecast.swapaxes(1, 2), where=runs[:, None, :outputs] >= self._needs)
 
     def newest_gains(self, out: Floats) -> None:
         """Fill out[C,H,O] with the forecast's change for a unit change in each column's newest value."""
@@ -104,7 +104,7 @@ class Coupled:
         if _is_stable(record, columns, lags, spec.steps, rolled[:, -1]):
             column, lag = np.nonzero(np.arange(lags) >= lags - needs[:, None])
             self._map = rolled[column * lags + lag].reshape(len(lag), -1).astype(np.float32)  # half the memory to read
-            self._picked = (columns[column], lag - lags)
+            self._picked = (lag - lags) * spec.columns + columns[column]  # from the end of the flattened window
             self._columns, self._outputs, self._needs = columns, outputs, needs
             self.fits += 1
 
@@ -120,13 +120,13 @@ class Coupled:
 
     def predict(self, centred: Floats, runs: Indices, out: Floats) -> None:
         if self._map is not None:
-            forecast = centred[:, self._picked[0], self._picked[1]].astype(np.float32) @ self._map
+            forecast = centred.reshape(len(out), -1).take(self._picked, axis=1).astype(np.float32) @ self._map
             forecast[(runs[:, self._columns] < self._needs).any(axis=1)] = np.nan
             out[:, :, self._outputs] = forecast.reshape(len(out), self._spec.steps, -1)
 
     def newest_gains(self, out: Floats) -> None:
         if self._map is not None:
-            gains = self._map[self._picked[1] == -1].reshape(len(self._columns), self._spec.steps, -1)
+            gains = self._map[self._picked >= -self._spec.columns].reshape(len(self._columns), self._spec.steps, -1)
             out[self._columns[:, None], :, self._outputs] = gains.swapaxes(1, 2)
 
 

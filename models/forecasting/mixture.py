@@ -68,7 +68,7 @@ class Mixture:
 
     def _from_scratch(self, past: Floats, valid: Flags) -> Floats:
         runs = np.logical_and.accumulate(valid[:, ::-1], axis=1).sum(axis=1)
-        centred = np.where(valid, past - self._level, 0).swapaxes(1, 2)
+        centred = np.where(valid, past - self._level, 0)
         forecasts = np.full((len(past), *self._shape), np.nan)
         for i, member in enumerate(self._members):
             member.predict(centred, runs, forecasts[:, i])
