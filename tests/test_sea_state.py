@@ -9,6 +9,7 @@ from models.scoring.sea import score_sea
 from models.sea_state.protocol import SECTORS, SeaEstimate, sector_of
 from models.sea_state.spectra import motion_spectra
 from models.signals.samples import Sample
+from sim_feed.simulation import Simulation
 from tests.helpers import Run, keelwatch, stream, swell
 from tests.test_simulator import BOAT, simulation
 
@@ -63,6 +64,14 @@ def test_the_smallest_and_largest_hulls_are_read_within_five_minutes(length, bea
     assert off_by(last.direction, 110) < max(15, last.direction_error)
     assert last.hs_range[0] < last.hs < last.hs_range[1]
     assert last.hs == pytest.approx(2, rel=0.35)
+
+
+@pytest.mark.parametrize(("scenario", "direction"), [("kcs-head-9.5", 0), ("kcs-beam-11.5", 90)])
+def test_a_long_crested_sea_with_no_noise_is_read(scenario, direction):
+    vessel = {"length": 230, "beam": 32.2, "draught": 10.8}
+    last = Run(Simulation.named(scenario).samples(500), vessel=vessel, forecasts={}).on("sea_state")[-1]
+    assert off_by(last.direction, direction) < 12
+    assert last.hs == pytest.approx(3.5, rel=0.25)
 
 
 def test_a_sensor_far_aft_is_allowed_for_when_its_place_is_given():

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import aiomqtt
+import numpy as np
 import pytest
 
 from benchmarks.mosquitto import KEELWATCH, Listener, Mosquitto, free_port, running, scrape, wait_for
@@ -19,7 +20,7 @@ from daemon.config import Config
 from daemon.events import Shed
 from daemon.service.intake import MOST_WAITING, Intake
 from tests.conftest import program
-from tests.helpers import keelwatch
+from tests.helpers import keelwatch, stream, swell
 
 
 @pytest.fixture
@@ -28,6 +29,7 @@ def daemon(write, tmp_path):
     def start(broker, *options, mqtt=None, env=None, **sections):
         http = free_port()
         settings = {"mqtt": {"port": broker.port, **(mqtt or {})}, "http": {"port": http}, **sections}
+        settings["state_dir"] = str(tmp_path / "state")
         config, log = write(f"{http}.yaml", json.dumps(settings)), tmp_path / f"{http}.log"
         command = [*KEELWATCH, "run", "--config", config, *options]
         with log.open("w") as file, running(command, stderr=file, env=os.environ | (env or {})) as process:
@@ -152,6 +154,18 @@ def test_a_paused_broker_stops_neither_the_timer_nor_a_clean_exit(broker, daemon
         wait_for(lambda: 'alert="sensor_silent",priority="warning"} 1' in scrape(process.http), "the warning")
         process.terminate()
         assert process.wait(20) == 0
+
+
+def test_a_working_daemon_keeps_what_it_learned_and_a_rig_does_not(broker, daemon, tmp_path):
+    history = json.dumps([{"time": sample.time, **sample.values} for sample in stream(np.arange(60.0), roll=swell)])
+    for options, saved, restored in ((["--rig"], False, False), ([], True, False), ([], True, True)):
+        with Listener(broker) as listener, daemon(broker, *options) as process:
+            online(listener)
+            listener.client.publish("sensors/imu", history)
+            wait_for(lambda listener=listener: listener.last("forecast/motion"), "a forecast")
+            process.terminate()
+            assert process.wait(20) == 0
+            assert ((tmp_path / "state" / "learned.npz").exists(), "restored" in process.log()) == (saved, restored)
 
 
 def test_test_data_is_refused_while_a_working_daemon_is_online(broker, daemon, write):

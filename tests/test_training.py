@@ -27,7 +27,7 @@ from models.training.session import Session
 from models.training.state_space import identify, reachable_states
 from models.training.windows import Run, Windows, downsampled, surveyed
 from tests.helpers import Run as Engine
-from tests.helpers import keelwatch, stream, swell
+from tests.helpers import keelwatch, merged, stream, swell
 from tests.processes import SPEC, fitted, process
 
 
@@ -140,7 +140,7 @@ class TestFitting:
             options = ("--out", tmp_path / machine, "--tune", 2, "--storage", storage)
             assert keelwatch("train", "motion", *options, *recordings).exit_code == 0
         study = optuna.load_study(study_name="motion-arx", storage=storage)
-        assert len({str(trial.params) for trial in study.trials if trial.value is not None}) == 4
+        assert len({str(trial.params) for trial in study.trials}) == 4
         assert read_model(tmp_path / "b", "forecast").card.scores["error"] == study.best_value
 
 
@@ -205,6 +205,16 @@ class TestAboard:
         assert (
             Engine(samples, forecasts={"motion": {"models": [str(arx)]}}).active("model_fault")[0].priority == "warning"
         )
+
+    def test_losing_an_input_that_the_only_model_needs_is_a_warning(self, recordings, write, tmp_path):
+        entry = {"outputs": ["heave"], "inputs": ["roll"], "models": [str(tmp_path / "m")]}
+        config = write("c.yaml", json.dumps({"forecasts": {"f": entry}}))
+        assert keelwatch("train", "f", "--config", config, "--out", tmp_path / "m", *recordings).exit_code == 0
+        samples = merged(stream(np.arange(0, 90, 0.5), heave=swell), stream(np.arange(0, 60, 0.5), "other", roll=swell))
+        run = Engine(samples, forecasts={"f": entry})
+        assert run.on("forecast/f")[-1].time < 63
+        assert "no data for roll" in run.active("sensor_silent")[0].message
+        assert "m was trained on a file named" in keelwatch("evaluate", "f", "--config", config, recordings[0]).stderr
 
     def test_a_network_runs_without_torch(self, recordings, write, tmp_path):
         options = ("--model", "bilstm", "--set", "epochs=1", "--set", "downsample=2", "--set", "keep_peaks=true")

@@ -8,6 +8,7 @@ from daemon.config import Config
 from daemon.config.loading import DEGRADED_ALERT, SILENCE_ALERT
 from daemon.decisions.alerts import AlertBoard
 from daemon.messages import Message
+from models.forecasting.catalogue import built_in
 from models.signals.channels import MOTIONS
 
 STARTUP_GRACE = 10.0  # s
@@ -18,10 +19,13 @@ _CAUTION_EVERY = 5.0  # s between changes of its text, so that a run of faults d
 class InputHealth:
     def __init__(self, config: Config, feeds: Feeds, board: AlertBoard) -> None:
         self._silence, self._feeds, self._board = config.silence, feeds, board
-        self._limited = {limit.channel for limit in config.limits.values()}
+        self._needed = {limit.channel for limit in config.limits.values()}
+        for entry in config.forecasts.values():
+            if entry.models and not built_in().keys() & entry.models:  # a trained model stops with any of its inputs
+                self._needed.update(entry.inputs or (), entry.planned)
         self._forecasts = [entry.outputs for entry in config.forecasts.values()]
         outputs = [name for names in self._forecasts for name in names]
-        self._watched = list(dict.fromkeys([*MOTIONS, *outputs, *sorted(self._limited)]))
+        self._watched = list(dict.fromkeys([*MOTIONS, *outputs, *sorted(self._needed)]))
         self._started: float | None = None
         self._caution_until = self._next_caution = -math.inf
         self.silent: list[str] = []
@@ -33,7 +37,7 @@ class InputHealth:
         feeds, now = self._feeds.by_name, self._feeds.timeline.now
         heard = [name for name in self._watched if feeds[name].source is not None]
         stopped = [name for name in heard if self._has_stopped(feeds[name], arrival)]
-        awaited = self._limited.union(*(names for names in self._forecasts if not set(names) & set(heard)))
+        awaited = self._needed.union(*(names for names in self._forecasts if not set(names) & set(heard)))
         never = [name for name in self._watched if name in awaited and name not in heard]
         self.silent = stopped + (never if arrival - self._started > max(STARTUP_GRACE, self._silence) else [])
         if self.silent:

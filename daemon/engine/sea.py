@@ -63,7 +63,7 @@ class SeaWatch:
         age, last = (self._rows.count - self._last[0]) * self._step, self._last[1]
         if age > HELD_FOR or last.direction_true is None:
             return None
-        direction = round(last.direction_true - heading, 1) % 360
+        direction = _bearing(last.direction_true - heading)
         reason = f"held from {age:.0f} s ago, before the course or speed changed"
         return replace(last, time=time, sector=SECTORS[sector_of(direction)], direction=direction, reason=reason)
 
@@ -72,8 +72,8 @@ class SeaWatch:
         estimate = self._estimate(rows, float(mean[_SPEED]))
         direction = true = None
         if estimate.direction is not None:
-            direction = round(estimate.direction, 1) % 360
-            true = None if math.isnan(mean[_HEADING]) else round(estimate.direction + float(mean[_HEADING]), 1) % 360
+            direction = _bearing(estimate.direction)
+            true = None if math.isnan(mean[_HEADING]) else _bearing(estimate.direction + float(mean[_HEADING]))
         hs, tp, error = (figure and round(figure, 2) for figure in (estimate.hs, estimate.tp, estimate.direction_error))
         ranges = (ends and (round(ends[0], 2), round(ends[1], 2)) for ends in (estimate.hs_range, estimate.tp_range))
         confidence = round(estimate.confidence, 2)
@@ -108,6 +108,10 @@ class SeaWatch:
         heading = turned if np.isnan(heading[0]) else heading
         differs = (np.abs(heading - heading[0]) > _SAME_HEADING) | (np.abs(speed - speed[0]) > _SAME_SPEED)
         return rows[-block * int(differs.argmax()) :]
+
+
+def _bearing(degrees: float) -> float:
+    return round(degrees % 360, 1) % 360
 
 
 def _mean_known(values: Floats) -> Floats:

@@ -90,6 +90,7 @@ def evaluate(name: Name, recordings: Recordings = None, config: ConfigOption = N
     notes += [
         f"{model} made no forecast: a channel is missing" for model, tally in evaluation.tallies.items() if not tally
     ]
+    notes += [f"{model} was trained on a file named as {run} is" for model, run in evaluation.seen_before]
     known = f"known from the recordings: {', '.join(spec.planned)}" if spec.planned else "not known"
     return say(*notes, f"future inputs: {known}")
 

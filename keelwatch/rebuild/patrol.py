@@ -38,7 +38,7 @@ def rebuild(cache: Path) -> Stored:
 
 
 def _run(config: Config, spec: Spec, number: int) -> Run:
-    return stepped(_simulation(number).samples(_DURATION), config, config.forecasts["helm"], spec, str(number))
+    return stepped(_simulation(number).samples(_DURATION), config, config.forecasts["helm"], spec, "")
 
 
 def _simulation(number: int) -> Simulation:

@@ -20,7 +20,8 @@ from models.training.export import fit_network
 from models.training.options import Options
 from models.training.session import Session
 
-_BLOCKS, _SEAS = 50, 1000  # and seas in each
+_BLOCKS, _SEAS = 60, 1000  # and seas in each
+_NATURAL_BLOCKS = 50  # the rest are of long-crested seas
 
 
 def rebuild(cache: Path) -> Stored:
@@ -32,15 +33,17 @@ def rebuild(cache: Path) -> Stored:
 
 def _block(cache: Path, block: int) -> tuple[Singles, Singles]:
     hulls, rng = fleet(cache), np.random.default_rng([block, 13])
-    features, targets = zip(*(example for _ in range(_SEAS) for example in _one_sea(hulls, rng)), strict=True)
+    seas = (_one_sea(hulls, block >= _NATURAL_BLOCKS, rng) for _ in range(_SEAS))
+    features, targets = zip(*(example for sea in seas for example in sea), strict=True)
     return np.array(features), np.array(targets)
 
 
-def _one_sea(hulls: Sequence[FleetHull], rng: np.random.Generator) -> Iterator[tuple[Singles, Singles]]:
+def _one_sea(hulls: Sequence[FleetHull], ideal: bool, rng: np.random.Generator) -> Iterator[tuple[Singles, Singles]]:
     length = log_uniform(rng, 9, 420) if rng.random() < 0.6 else rng.uniform(25, 400)
     panelled = hulls[int(rng.integers(len(hulls)))].of_length(length)
     simple = panelled.closed_form()
     heave_filter = rng.uniform(0, 0.15) * (rng.random() < 0.4)
     hull = InexactHull(panelled if rng.random() < 0.88 else simple, rng, rng.uniform(0, 0.16), (0, 0), heave_filter)
     particulars = Particulars(length, simple.beam, simple.draught, simple.block_coefficient, simple.roll_period)
-    return examples(random_case(rng, length, min(0.4 * np.sqrt(GRAVITY * length), 14)), hull, particulars, rng)
+    case = random_case(rng, length, min(0.4 * np.sqrt(GRAVITY * length), 14))
+    return examples(case.idealised(rng) if ideal else case, hull, particulars, rng)

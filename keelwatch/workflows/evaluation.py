@@ -14,6 +14,7 @@ from daemon.formats.recordings import Recording
 from keelwatch.workflows.runs import forecast_named, opening, read_runs
 from models.arrays import Floats
 from models.errors import CheckError
+from models.forecasting.adapter import Adapted
 from models.forecasting.baselines import BASELINES, Refitted
 from models.forecasting.blend import Blend, Outlook
 from models.forecasting.protocol import Spec
@@ -81,10 +82,13 @@ class Evaluation:
         self.at_peak_lead: list[Floats] = []  # blocks [step, the outcome and the band and each label, output]
         self.samples: list[Sample] = []
         self.failures: dict[str, str] = {}
+        self.seen_before: list[tuple[str, str]] = []  # models, and the runs that share a name with their training data
         self._held = np.zeros((2, spec.steps, len(spec.outputs)))  # inside the band, and scored
 
     def add(self, run: Run) -> None:
         spec, replay = self.spec, Replay(self.name, self._config, self.spec, run)
+        trained = {label: model for label, model in replay.blend.models.items() if isinstance(model, Adapted)}
+        self.seen_before += [(label, run.name) for label in trained if Path(run.name).name in trained[label].trained_on]
         baselines = [Refitted(BASELINES[label], spec) for label in self.baselines]
         lags = Refitted(BASELINES["mean"], spec).spec.window
         past = sliding_window_view(np.pad(run.rows, ((lags - 1, 0), (0, 0)), constant_values=np.nan), lags, axis=0)

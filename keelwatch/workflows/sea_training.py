@@ -96,9 +96,8 @@ def _random_seas(vessel: Vessel, seas: int, seed: int) -> list[ArrayExamples]:
         made: list[tuple[Singles, Singles]] = []
         for _ in range(count):
             hull = InexactHull(vessel.hull, rng, rng.uniform(0, vessel.inexactness), (0, 0), rng.uniform(0, 0.05))
-            made += examples(
-                random_case(rng, vessel.particulars.length, vessel.top_speed), hull, vessel.particulars, rng
-            )
+            case = random_case(rng, vessel.particulars.length, vessel.top_speed)
+            made += examples(case.idealised(rng) if rng.random() < 0.1 else case, hull, vessel.particulars, rng)
         parts.append(ArrayExamples(*map(np.array, zip(*made, strict=True))))
     return parts
 

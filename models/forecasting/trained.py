@@ -18,7 +18,7 @@ class Trained:
     def __init__(self, model: Stored, device: Device = "cpu") -> None:
         channels, layout = model.card.channels, model.card.layout
         assert channels is not None
-        self.channels, self.layout = channels, layout
+        self.card, self.channels, self.layout = model.card, channels, layout
         self.scaling = Scaling(channels)
         outputs = len(channels.outputs)
         self.spec = Spec(

@@ -1,6 +1,7 @@
 """What a hull's sensors would show of random seas, with the truth beside it."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,15 @@ RECORDS_A_SEA = 6
 class Case(NamedTuple):
     seas: Sequence[Waves]  # the highest first
     speed: float
+    hush: float = 1.0  # times the sensors' usual noise
+
+    def idealised(self, rng: np.random.Generator) -> "Case":
+        """As a basin or a simulator makes it: long-crested, often from dead ahead, abeam or astern, and quiet."""
+        waves = self.seas[0]
+        direction = 90 * round(waves.direction / 90) + rng.normal(0, 1) * rng.integers(2)
+        direction = direction if rng.random() < 0.3 else waves.direction
+        narrow = replace(waves, direction=direction, spreading=log_uniform(rng, 30, 1e6), fanning=0)
+        return Case([narrow], self.speed, min(log_uniform(rng, 0.001, 10), 1))
 
     @property
     def hs(self) -> float:
@@ -49,27 +59,27 @@ def examples(
     first, second = case.seas[0], case.seas[-1]
     peak = max(case.seas, key=lambda waves: waves.hs**2 * waves.tp)
     for record in case.records(hull, rng):
-        seen = _as_sensed(record, case.speed, particulars.length, rng)
+        seen = _as_sensed(record, case, particulars.length, rng)
         row, size = features(seen, _as_configured(particulars, rng))
         share = first.hs**6 / sum(waves.hs**6 for waves in case.seas)
         sizes = np.log([case.hs / size, peak.tp / time_scale(particulars.length)])
         yield row, np.array([first.direction, second.direction, share, *sizes], np.float32)
 
 
-def _as_sensed(record: Floats, speed: float, length: float, rng: np.random.Generator) -> Observation:
+def _as_sensed(record: Floats, case: Case, length: float, rng: np.random.Generator) -> Observation:
     at_midships = rng.random() < 0.4
     astray = rng.normal(0, [1, 0.08]) * length * (0.01 if at_midships or rng.random() < 0.6 else 0.15)
     rows = heave_at(record[: round(rng.uniform(130, 1000) / STEP) if rng.random() < 0.5 else 900], *astray)
     noise = log_uniform(rng, 0.001, 0.04) * np.exp(rng.normal(0, 0.5, 3))
-    rows += noise * rng.standard_normal(rows.shape)
+    rows += case.hush * noise * rng.standard_normal(rows.shape)
     if rng.random() < 0.3:  # gusts and helm heel her slowly
         wander = np.cumsum(rng.standard_normal(rows.shape), axis=0)
-        rows += wander * [0.1, 1, 0.1] * log_uniform(rng, 0.002, 0.05)
+        rows += case.hush * wander * [0.1, 1, 0.1] * log_uniform(rng, 0.002, 0.05)
     if (lost := rng.choice(4, p=[0.08, 0.02, 0.02, 0.88])) < 3:
         rows[:, lost] = np.nan
     spectra = motion_spectra(rows, STEP)
     assert spectra
-    logged = speed + rng.normal(0, 0.03 * speed + 0.1 * rng.random())
+    logged = case.speed + rng.normal(0, 0.03 * case.speed + 0.1 * rng.random())
     return Observation(spectra, None if rng.random() < 0.12 else logged, at_midships)
 
 

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -63,7 +64,12 @@ class Job(NamedTuple):
         steps = 1 if options.iterated else spec.steps
         layout = Layout(options.window, spec.columns, steps, len(spec.outputs), len(spec.planned), len(spec.static))
         parts = [self.windows(self.training, layout, options.noise), self.windows(self.validation, layout)]
-        account = {"runs": len(self.training), "validation_runs": len(self.validation), "examples": len(parts[0])}
+        account: dict[str, object] = {
+            "runs": len(self.training),
+            "validation_runs": len(self.validation),
+            "examples": len(parts[0]),
+        }
+        account["recordings"] = [Path(run.name).name for run in (*self.training, *self.validation) if run.name]
         card = Card(
             job="forecast",
             kind=self.kind,

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from models.arrays import Floats, Indices
-from models.errors import InputError
+from models.errors import CheckError
 from models.forecasting.autoregression import MEANS_REACH, point_values
 from models.forecasting.protocol import Spec
 from models.store.card import Layout
@@ -34,7 +34,7 @@ def identify(rows: Floats, outputs: int, order: int, block: int) -> System:
     """From rows [N, outputs + inputs] about zero, with NaN between runs."""
     ends = whole_stretches(rows, 2 * block)
     if order > block * outputs or len(ends) < 2 * block * rows.shape[1]:
-        raise InputError(f"state-space: order {order} needs a longer window, or more data")
+        raise CheckError(f"state-space: order {order} needs a longer window, or more data")
     products = np.sum([chunk.T @ chunk for chunk in _stretches(rows, ends, 2 * block)], axis=0)
     products = products / products[0, 0] * np.nanvar(rows[:, 0]) + 1e-9 * np.eye(len(products))
     place = np.arange(len(products)).reshape(2 * block, -1)

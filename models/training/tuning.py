@@ -36,17 +36,13 @@ class Search(NamedTuple):
         optuna.logging.set_verbosity(optuna.logging.WARNING)
         try:
             study = optuna.create_study(study_name=self.study, storage=self.storage, load_if_exists=True)
-        except Exception as error:  # each database driver has errors of its own
-            raise InputError(f"--storage: cannot be opened: {type(error).__name__}") from None
-        samplers = {"tpe": optuna.samplers.TPESampler, "gp": optuna.samplers.GPSampler}
+        except Exception as error:  # each database driver has errors of its own, and they may hold the password
+            raise InputError(f"--storage: cannot be opened as a database URL ({type(error).__name__})") from None
+        own_seed = None if self.storage else seed  # machines that share a study must not all try the same options
         with warnings.catch_warnings(action="ignore"):
-            # Machines that join with the same seed must not all try the same options.
-            joined = study.ask(space)
-            seed += joined.number
-            make = samplers.get(self.sampler)
-            study.sampler = make(seed=seed, n_startup_trials=5) if make else optuna.samplers.RandomSampler(seed)
-            study.tell(joined, state=optuna.trial.TrialState.PRUNED)
-            if not joined.number:
+            make = {"tpe": optuna.samplers.TPESampler, "gp": optuna.samplers.GPSampler}.get(self.sampler)
+            study.sampler = make(seed=own_seed, n_startup_trials=5) if make else optuna.samplers.RandomSampler(own_seed)
+            if not study.trials:
                 study.enqueue_trial({name: defaults[name] or space[name].low for name in space})
             for _ in range(self.trials):
                 asked = study.ask(space)
