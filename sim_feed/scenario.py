@@ -8,6 +8,7 @@ from msgspec import Meta, field
 from models.errors import InputError
 from models.signals.yaml_file import Section, not_one_of, read_yaml
 from sim_feed.faults import Fault
+from sim_feed.shiplift.entries import Shiplift
 
 BUNDLED = Path(__file__).with_name("scenarios")
 
@@ -132,13 +133,14 @@ def _usual_sensors() -> dict[str, Sensor]:
 
 
 class Scenario(Section, frozen=True):
-    sea: Annotated[tuple[SeaSystem, ...], Meta(min_length=1, max_length=6)]
+    sea: Annotated[tuple[SeaSystem, ...], Meta(max_length=6)] = ()
     hull: HullEntry = HullEntry()
     duration: Annotated[float, Meta(gt=0, le=1e9)] = 1800
     heading: Degrees = 0
     speed: Speed = 0
     wind: Wind = Wind()
-    dynamics: Literal["linear", "cummins", "patrol-boat"] = "linear"
+    dynamics: Literal["linear", "cummins", "patrol-boat", "shiplift"] = "linear"
+    shiplift: Shiplift | None = None
     helm: Helm = Helm()
     roll: NonlinearRoll = NonlinearRoll()
     sinusoids: Annotated[int, Meta(ge=1, le=2000)] | None = None
@@ -147,6 +149,7 @@ class Scenario(Section, frozen=True):
     faults: Annotated[tuple[Fault, ...], Meta(max_length=10_000)] = ()
 
     def __post_init__(self) -> None:
+        self._check_afloat()
         self._check_steering()
         for i, change in enumerate(self.timeline):
             if len(change.sea) > len(self.sea):
@@ -158,10 +161,17 @@ class Scenario(Section, frozen=True):
         if self.sinusoids and (self.timeline or len(self.sea) > 1 or not self.sea[0].long_crested):
             raise ValueError("sinusoids: needs one long-crested sea and no timeline")
         for i, fault in enumerate(self.faults):
-            if fault.sensor and fault.sensor not in self.sensors:
+            if fault.sensor and (fault.sensor not in self.sensors or self.dynamics == "shiplift"):
                 raise ValueError(f"faults[{i}].sensor: {not_one_of(fault.sensor, self.sensors)}")
         if bad := [name for name in self.sensors if not name.replace("-", "_").isidentifier()]:
             raise ValueError(f"sensors: the name {bad[0]!r} must be letters, digits, '_' and '-'")
+
+    def _check_afloat(self) -> None:
+        if self.dynamics != "shiplift":
+            if not self.sea or self.shiplift:
+                raise ValueError("a vessel needs a `sea`, and only `dynamics: shiplift` takes `shiplift`")
+        elif self.sea or self.timeline or self.hull != HullEntry() or self.sensors != _usual_sensors():
+            raise ValueError("a shiplift has no hull, sea or timeline, and its sensors are its own")
 
     def _check_steering(self) -> None:
         types = {sensor.type for sensor in self.sensors.values()}

@@ -15,6 +15,8 @@ from sim_feed.faults import inject
 from sim_feed.manoeuvring.voyage import ManoeuvringVoyage
 from sim_feed.scenario import Scenario, find_scenario, read_scenario
 from sim_feed.sensors.instruments import Instrument
+from sim_feed.shiplift.entries import Shiplift
+from sim_feed.shiplift.lift import SENSED, lift_samples
 from sim_feed.voyage import LEG, Leg, Voyage
 
 TRUTH_RATE = 10  # Hz
@@ -24,9 +26,13 @@ TRUTH = (*MOTIONS, "elevation", "heading", "speed", "direction", "direction_true
 class Simulation:
     def __init__(self, scenario: Scenario, seed: int = 0, folder: Path = Path()) -> None:
         """Files that the scenario names are looked for from `folder`."""
-        self.scenario, self._seed = scenario, seed
-        self.voyage = (ManoeuvringVoyage if scenario.dynamics == "patrol-boat" else Voyage)(scenario, folder)
-        self.channels = [name for sensor in self._instruments() for name in sensor.channels]
+        self.scenario, self._seed, self._folder = scenario, seed, folder
+        self.lift = (scenario.shiplift or Shiplift()) if scenario.dynamics == "shiplift" else None
+        if self.lift:
+            self.channels = list(SENSED)
+        else:
+            self.voyage = (ManoeuvringVoyage if scenario.dynamics == "patrol-boat" else Voyage)(scenario, folder)
+            self.channels = [name for sensor in self._instruments() for name in sensor.channels]
         for i, fault in enumerate(scenario.faults):
             for name in set(fault.channels) - set(self.channels):
                 raise InputError(f"faults[{i}].channels: {not_one_of(name, dict.fromkeys(self.channels))}")
@@ -39,8 +45,8 @@ class Simulation:
 
     def samples(self, duration: float = math.inf, truth: bool = False) -> Iterator[Sample]:
         """In the order sent. With `truth`, samples whose source is TRUTH_TOPIC run among them, untouched by faults."""
-        samples = itertools.takewhile(lambda sample: sample.arrival < duration, self._faultless(truth))
-        return inject(samples, self.scenario.faults)
+        endless = lift_samples(self.lift, self._folder, self._seed) if self.lift else self._faultless(truth)
+        return inject(itertools.takewhile(lambda sample: sample.arrival < duration, endless), self.scenario.faults)
 
     def _instruments(self) -> list[Instrument]:
         # Each has a generator of its own, so that adding a sensor changes neither the sea nor the others.

@@ -24,7 +24,12 @@ from tests.processes import SPEC, adaptive, drive, fitted, process
 
 LEARNERS = {**built_in(), "steered": lambda spec: Steered(adaptive(spec))}
 NEVER_BETTER_THAN_NOTHING = ("mean", "persistence")
-SHIPPED_JOBS = {"spectrum": "spectrum", "sea-state": "sea-state", "forecasts/patrol-boat": "forecast"}
+SHIPPED_JOBS = {
+    "spectrum": "spectrum",
+    "sea-state": "sea-state",
+    "forecasts/patrol-boat": "forecast",
+    "forecasts/shiplift": "forecast",
+}
 stored = functools.cache(fitted)
 
 
@@ -99,6 +104,8 @@ def test_cuda_without_a_gpu_is_a_clear_error(monkeypatch):
         load_network(network("spectrum"), "cuda")
 
 
-@pytest.mark.parametrize(("name", "megabytes"), [("spectrum", 2), ("sea-state", 3), ("forecasts/patrol-boat", 2)])
+@pytest.mark.parametrize(
+    ("name", "megabytes"), [("spectrum", 2), ("sea-state", 3), ("forecasts/patrol-boat", 2), ("forecasts/shiplift", 3)]
+)
 def test_shipped_models_are_small(name, megabytes):
     assert sum(file.stat().st_size for file in (SHIPPED / name).iterdir()) < megabytes * 1e6

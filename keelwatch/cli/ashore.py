@@ -54,6 +54,8 @@ def simulate(
     if out and truth and out.resolve() == truth.resolve():
         raise InputError("--out and --truth must be different files")
     simulation = Simulation.named(scenario, seed)
+    if truth and simulation.lift:
+        raise InputError("--truth: a shiplift has none apart; the same seed with `noise: 0` gives it")
     length = duration or (simulation.scenario.duration if out else math.inf)
     with truth_diverted(truth, simulation.samples(length, truth=bool(broker or truth))) as samples:
         if out:

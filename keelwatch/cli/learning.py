@@ -31,7 +31,9 @@ def train(
         Literal["auto", "cpu", "cuda"], typer.Option(help="auto takes CUDA where there is one.")
     ] = "auto",
     tune: Annotated[int, typer.Option(metavar="N", min=0, help="Trials of a search over the options.")] = 0,
-    sampler: Annotated[Literal["tpe", "gp", "random"] | None, typer.Option(help="[default: tpe, or gp]")] = None,
+    sampler: Annotated[
+        Literal["tpe", "gp", "random", "mmgo"] | None, typer.Option(help="[default: tpe, or gp]")
+    ] = None,
     storage: Annotated[str | None, typer.Option(metavar="URL", help="A database that machines share.")] = None,
     study: Annotated[str | None, typer.Option(help="Its name in that database. [default: NAME-KIND]")] = None,
 ) -> None:

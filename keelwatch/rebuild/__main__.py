@@ -7,7 +7,12 @@ from pathlib import Path
 from models.store.folder import SHIPPED, write_model
 
 CACHE = Path("build/weights")
-RECIPES = {"spectrum": "spectra", "sea-state": "sea", "forecasts/patrol-boat": "patrol"}  # each folder's module
+RECIPES = {
+    "spectrum": "spectra",
+    "sea-state": "sea",
+    "forecasts/patrol-boat": "patrol",
+    "forecasts/shiplift": "shiplift",
+}  # each folder's module
 
 if __name__ == "__main__":
     CACHE.mkdir(parents=True, exist_ok=True)

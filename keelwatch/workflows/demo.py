@@ -24,13 +24,15 @@ from sim_feed.faults import Garbled
 from sim_feed.simulation import Simulation
 
 HISTORY = 600.0  # s fed at once, so that forecasts, scores and the wave direction show from the start
+LIFT_HISTORY = 20.0  # s: up to just before the first earthquake
 LOOPBACK = "127.0.0.1"
 _LIMIT = 2.2  # standard deviations of the history: low enough to raise an alert every few minutes
 
 
 async def run_demo(simulation: Simulation, duration: float, console: Console) -> None:
-    samples = simulation.samples(HISTORY + duration, truth=True)
-    history = list(itertools.takewhile(lambda sample: sample.arrival < HISTORY, samples))
+    fed = LIFT_HISTORY if simulation.lift else HISTORY
+    samples = simulation.samples(fed + duration, truth=True)
+    history = list(itertools.takewhile(lambda sample: sample.arrival < fed, samples))
     config = _config(simulation, history)
     async with _embedded_broker(config.mqtt.port):
         view = TerminalView(config)
@@ -39,7 +41,7 @@ async def run_demo(simulation: Simulation, duration: float, console: Console) ->
             if sample.source != TRUTH_TOPIC and not isinstance(sample, Garbled):
                 values = {name: value for name, value in sample.values.items() if name in service.engine.feeds.by_name}
                 await service.handle(Sample(topic_of(sample), sample.time, values, time.monotonic()))
-        publisher = Publisher(config.mqtt, map(view.note_truth, samples))
+        publisher = Publisher(config.mqtt, map(view.note_sample, samples))
         async with asyncio.TaskGroup() as tasks:
             daemon = tasks.create_task(service.run())
             await service.subscribed.wait()
@@ -59,12 +61,7 @@ async def run_demo(simulation: Simulation, duration: float, console: Console) ->
 
 
 def _config(simulation: Simulation, history: list[Sample]) -> Config:
-    hull, limits = simulation.scenario.hull, {}
-    for name in ("roll", "heave"):
-        values = [sample.values[name] for sample in history if sample.source == TRUTH_TOPIC]
-        spread = (sum(value**2 for value in values) / len(values)) ** 0.5
-        if name in simulation.channels:
-            limits[f"heavy_{name}"] = Limit(channel=name, above=float(f"{max(_LIMIT * spread, 0.5):.2g}"))
+    hull = simulation.scenario.hull
     vessel = Vessel(
         name="demo",
         length=hull.length,
@@ -76,7 +73,23 @@ def _config(simulation: Simulation, history: list[Sample]) -> Config:
     # Never the usual MQTT port, on which a real daemon may be waiting for its broker.
     mqtt, http = Mqtt(port=_free_port(0)), Http(port=_free_port(Http().port))
     preset = load_config(PRESETS.get(simulation.scenario.dynamics))
-    return replace(preset, vessel=vessel, mqtt=mqtt, http=http, limits=limits)
+    if simulation.lift:
+        entry = replace(preset.forecasts["capsizing"], static=simulation.lift.geometry.ratios())
+        preset = replace(preset, forecasts={"capsizing": entry})
+    return replace(preset, vessel=vessel, mqtt=mqtt, http=http, limits=_low_limits(simulation, history))
+
+
+def _low_limits(simulation: Simulation, history: list[Sample]) -> dict[str, Limit]:
+    names, rows = ("roll", "heave"), [sample.values for sample in history if sample.source == TRUTH_TOPIC]
+    if simulation.lift:
+        quake = simulation.lift.earthquake
+        shaken = simulation.samples(min(quake.at, HISTORY) + quake.duration)
+        names, rows = ("moment_x", "moment_y"), [sample.values for sample in shaken if sample.time > quake.at]
+    limits = {}
+    for name in (name for name in names if name in simulation.channels):
+        spread = (sum(row.get(name, 0) ** 2 for row in rows) / max(len(rows), 1)) ** 0.5
+        limits[f"heavy_{name}"] = Limit(channel=name, above=float(f"{max(_LIMIT * spread, 0.5):.2g}"))
+    return limits
 
 
 def _free_port(wanted: int) -> int:

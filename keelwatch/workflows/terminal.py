@@ -13,7 +13,7 @@ from daemon.service.latest import Latest
 from models.signals.channels import CHANNELS
 from models.signals.samples import TRUTH_TOPIC, Sample
 
-SHOWN = ("heave", "pitch", "speed", "yaw_rate", "roll")  # those of them that the forecast has
+SHOWN = ("heave", "pitch", "speed", "yaw_rate", "roll", "moment_x", "moment_y")  # those of them that the forecast has
 PAST = 40.0  # s
 LEAD = 5.0  # s: the age of the forecast that is drawn over the outcome
 _BRAILLE_DOTS = ((0x01, 0x08), (0x02, 0x10), (0x04, 0x20), (0x40, 0x80))  # [row][column] within a character
@@ -58,16 +58,20 @@ class TerminalView:
         self._truth: dict[str, float] = {}
         self._name, entry = next(iter(config.forecasts.items()))
         self._shown = [name for name in SHOWN if name in entry.outputs]
+        self._past, self._lead = min(PAST, 3 * entry.horizon), min(LEAD, entry.horizon / 4)
+        self._is_quick = entry.horizon < LEAD  # too quick for `measured` to draw
 
     def see(self, message: Message) -> None:
         if isinstance(message.payload, Forecast):
             self._forecasts.append(message.payload)
-        elif isinstance(message.payload, dict):
+        elif isinstance(message.payload, dict) and not self._is_quick:
             self._measured.append(message.payload)
 
-    def note_truth(self, sample: Sample) -> Sample:
+    def note_sample(self, sample: Sample) -> Sample:
         if sample.source == TRUTH_TOPIC:
             self._truth = sample.values
+        elif self._is_quick:
+            self._measured.append({"time": sample.time, **sample.values})
         return sample
 
     def render(self, latest: Latest, size: ConsoleDimensions) -> Group:
@@ -75,7 +79,7 @@ class TerminalView:
         legend = (
             ("measured", "bold"),
             "  ",
-            (f"as forecast {LEAD:g} s before", "magenta"),
+            (f"as forecast {self._lead:g} s before", "magenta"),
             "  │ now  ",
             ("forecast", "cyan"),
         )
@@ -87,25 +91,28 @@ class TerminalView:
             else:
                 parts.append(Text(f"{name}: NO FORECAST", "bold yellow"))
         track = latest.live(Track).get(self._name)
-        parts.append(_track(track) if track else self._sea(latest.live(SeaState).get("sea_state")))
+        if track:
+            parts.append(_track(track))
+        elif "heave" in self._shown:
+            parts.append(self._sea(latest.live(SeaState).get("sea_state")))
         return Group(*parts, *_alerts(latest.live(Alert)))
 
     def _title(self, name: str, score: Score | None) -> Text:
         unit = CHANNELS[name].unit
-        words = [f"{self._measured[-1].get(name, np.nan):+6.2f} {unit:3}"]
+        words = [f"{self._measured[-1].get(name, np.nan) if self._measured else np.nan:+9.3g} {unit:3}"]
         if score and (figures := score.channels.get(name)):
-            place = round(LEAD / score.step) - 1
-            words.append(f"RMSE at {LEAD:g} s {figures.rmse[place]:.2f}, skill {figures.skill[place]:.0%}")
+            place = round(self._lead / score.step) - 1
+            words.append(f"RMSE at {self._lead:g} s {figures.rmse[place]:.2g}, skill {figures.skill[place]:.0%}")
             words.append(f"useful to {figures.useful_horizon:g} s")
         if name in self._limits:
             words.append(f"limit {self._limits[name]:g}")
         return Text.assemble((f"{name:9}", "bold"), "  ".join(words), no_wrap=True)
 
     def _chart(self, name: str, forecast: Forecast, columns: int, rows: int) -> Text:
-        now, band, place = forecast.time, forecast.channels[name], round(LEAD / forecast.step)
+        now, band, place = forecast.time, forecast.channels[name], round(self._lead / forecast.step)
         ahead = now + forecast.step * np.arange(1, len(band.mean) + 1)
         measured = sorted(
-            (row["time"], row[name]) for row in self._measured if name in row and now - PAST <= row["time"] <= now
+            (row["time"], row[name]) for row in self._measured if name in row and now - self._past <= row["time"] <= now
         )
         said = [
             (old.time + place * old.step, old.channels[name].mean[place - 1])
@@ -113,7 +120,7 @@ class TerminalView:
             if name in old.channels
         ]
         extent = [*band.lower, *band.upper, *(value for _, value in measured)]
-        chart = Chart(columns, rows, (now - PAST, ahead[-1]), (min(extent), max(extent) + 1e-9))
+        chart = Chart(columns, rows, (now - self._past, ahead[-1]), (min(extent), max(extent) + 1e-9))
         chart.draw(zip(ahead, band.lower, strict=True), "blue")
         chart.draw(zip(ahead, band.upper, strict=True), "blue")
         chart.draw(zip(ahead, band.mean, strict=True), "cyan")

@@ -27,8 +27,8 @@ class Case(NamedTuple):
     def idealised(self, rng: np.random.Generator) -> "Case":
         """As a basin or a simulator makes it: long-crested, often from dead ahead, abeam or astern, and quiet."""
         waves = self.seas[0]
-        direction = 90 * round(waves.direction / 90) + rng.normal(0, 1) * rng.integers(2)
-        direction = direction if rng.random() < 0.3 else waves.direction
+        square = float(90 * round(waves.direction / 90) + rng.normal(0, 1) * rng.integers(2))
+        direction = square if rng.random() < 0.3 else waves.direction
         narrow = replace(waves, direction=direction, spreading=log_uniform(rng, 30, 1e6), fanning=0)
         return Case([narrow], self.speed, min(log_uniform(rng, 0.001, 10), 1))
 

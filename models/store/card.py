@@ -36,7 +36,7 @@ class Quantity(Struct, frozen=True):
     scale: float
     lowest: float
     highest: float
-    floating: bool = False  # an angle with no usual value, which is taken about its newest one
+    floating: bool = False  # has no usual value, as a heading has none, and is taken about its newest one
 
 
 class Channels(Struct, frozen=True):

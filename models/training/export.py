@@ -16,6 +16,7 @@ from models.training.fitting import Fit, set_weights, weights_of
 from models.training.networks import NETWORKS
 from models.training.networks.base import Network
 from models.training.options import Options
+from models.training.screening import screened
 from models.training.session import Examples, Session
 
 
@@ -31,6 +32,7 @@ def fit_network(
 ) -> Stored:
     """From random weights, or from those of `start`. The card gains an account of the training."""
     device, options = usable_device(session.device), Options(**card.options)
+    training = screened(training, options.screen, session.seed)
     torch.manual_seed(session.seed)
     network = NETWORKS[card.kind](card.layout, options)
     if start:

@@ -51,7 +51,7 @@ class Fit:
             started = time.monotonic()
             progress.epoch += 1
             rate = max(self._rate(), LEAST_RATE)
-            self._descend(training, rate)
+            self._descend(network.for_descent(training), rate)
             if (loss := self._validate(validation)) < progress.best_loss:
                 self._best, progress.best_loss, progress.best_epoch = weights_of(network), loss, progress.epoch
             elif (progress.epoch - progress.best_epoch) % options.plateau == 0:

@@ -21,7 +21,7 @@ from models.training.options import SAMPLING, Options, Settings, usual
 from models.training.regression import fit_arx, fit_baseline, fit_polynomial
 from models.training.session import Session
 from models.training.state_space import fit_state_space
-from models.training.windows import Run, Windows
+from models.training.windows import Run, Windows, about_the_newest
 
 LEAST_EXAMPLES = 20
 _MOST_SCORED = 20_000
@@ -60,6 +60,8 @@ class Job(NamedTuple):
 
     def fit(self, options: Options, session: Session) -> Stored:
         """Scores are on the validation runs. A closed form is then fitted again with those too."""
+        if options.relative and not self.channels.outputs[0].floating:
+            return self._replace(channels=about_the_newest(self.channels)).fit(options, session)
         spec, started = self.spec, time.monotonic()
         steps = 1 if options.iterated else spec.steps
         layout = Layout(options.window, spec.columns, steps, len(spec.outputs), len(spec.planned), len(spec.static))

@@ -1,7 +1,7 @@
 """What `train --set` can change. Each kind of model names those that it uses, with its own defaults."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
@@ -10,12 +10,14 @@ from models.errors import InputError
 from models.signals.yaml_file import not_one_of
 
 Settings = Mapping[str, Any]
+Screen = Literal["none", "three-sigma", "isolation-forest", "local-outlier", "multi-window"]
 
 
 class Options(msgspec.Struct, frozen=True, kw_only=True):
     window: Annotated[int, Meta(ge=2, le=1000)] = 2  # rows of the past
     downsample: Annotated[int, Meta(ge=0, le=1000)] = 0  # every nth sample; 0 takes the daemon's own steps
     keep_peaks: bool = False
+    relative: bool = False  # every channel is taken about its newest value
 
     ridge: Annotated[float, Meta(ge=0, le=1e6)] = 0  # 0 takes the best by leaving runs out
     iterated: bool = False
@@ -32,6 +34,7 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
 
     learning_rate: Annotated[float, Meta(gt=0, le=1)] = 0.01
     batch: Annotated[int, Meta(ge=1, le=65536)] = 64
+    screen: Screen = "none"
     epochs: Annotated[int, Meta(ge=1, le=100_000)] = 60
     epoch_size: Annotated[int, Meta(ge=1)] = 8000  # examples drawn, as neighbouring windows differ little
     plateau: Annotated[int, Meta(ge=1)] = 2  # epochs without gain after which the rate is halved
@@ -54,5 +57,5 @@ def usual(*names: str, **changed: Any) -> Settings:
     return {name: getattr(Options(), name) for name in names} | changed
 
 
-SCHEDULE = ("learning_rate", "batch", "epochs", "epoch_size", "plateau", "patience")
+SCHEDULE = ("learning_rate", "batch", "epochs", "epoch_size", "plateau", "patience", "screen")
 SAMPLING = ("downsample", "keep_peaks")

@@ -37,6 +37,18 @@ class ArrayExamples:
         return self.features[places].astype(np.float32), self.targets[places].astype(np.float32)
 
 
+@dataclass(frozen=True)
+class Subset:
+    examples: Examples
+    places: Indices
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    def take(self, places: Indices, rng: np.random.Generator | None = None) -> tuple[Singles, Singles]:
+        return self.examples.take(self.places[places], rng)
+
+
 class Epoch(NamedTuple):
     number: int
     validation_loss: float

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from models.errors import CheckError, InputError, needing_extra
 from models.training.options import Settings
 
-Sampler = Literal["tpe", "gp", "random"]
+Sampler = Literal["tpe", "gp", "random", "mmgo"]
 Trial = Callable[[Settings], float]
 
 # Each is a share of the kind's default, from the first to the second, searched in logarithms.
@@ -30,6 +30,8 @@ class Search(NamedTuple):
         """The options with the least error, of this machine's trials and all others in the study."""
         with needing_extra("train", "--tune"):
             import optuna
+
+            from models.training.gazelle import GazelleSampler
         space = {name: range_ for name, range_ in _space(defaults).items() if name not in fixed}
         if not space:
             raise InputError("--tune: this model has no option left to search")
@@ -40,8 +42,13 @@ class Search(NamedTuple):
             raise InputError(f"--storage: cannot be opened as a database URL ({type(error).__name__})") from None
         own_seed = None if self.storage else seed  # machines that share a study must not all try the same options
         with warnings.catch_warnings(action="ignore"):
-            make = {"tpe": optuna.samplers.TPESampler, "gp": optuna.samplers.GPSampler}.get(self.sampler)
-            study.sampler = make(seed=own_seed, n_startup_trials=5) if make else optuna.samplers.RandomSampler(own_seed)
+            samplers: dict[str, Callable[[], optuna.samplers.BaseSampler]] = {
+                "tpe": lambda: optuna.samplers.TPESampler(seed=own_seed, n_startup_trials=5),
+                "gp": lambda: optuna.samplers.GPSampler(seed=own_seed, n_startup_trials=5),
+                "random": lambda: optuna.samplers.RandomSampler(own_seed),
+                "mmgo": lambda: GazelleSampler(self.trials, own_seed),
+            }
+            study.sampler = samplers[self.sampler]()
             if not study.trials:
                 study.enqueue_trial({name: defaults[name] or space[name].low for name in space})
             for _ in range(self.trials):

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from models.arrays import Floats, Indices, Singles
 from models.errors import InputError
@@ -43,6 +44,11 @@ def surveyed(runs: Sequence[Run], spec: Spec, table: ChannelTable, absent: tuple
     outputs, inputs = tuple(columns[: len(spec.outputs)]), tuple(columns[len(spec.outputs) :])
     horizon = round(spec.steps * spec.step, 6)
     return Channels(outputs, inputs, spec.planned, static, absent, spec.step, horizon, spec.averaged)
+
+
+def about_the_newest(channels: Channels) -> Channels:
+    outputs, inputs = (tuple(replace(q, floating=True) for q in part) for part in (channels.outputs, channels.inputs))
+    return replace(channels, outputs=outputs, inputs=inputs)
 
 
 def _changes(values: Floats, steps: int) -> Floats:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from models.training.networks import manoeuvring, recurrent, residual, sea, spectrum
+from models.training.networks import fusion, manoeuvring, recurrent, residual, sea, self_tuning, spectrum
 from models.training.networks.base import Network
 
 FORECASTING: Mapping[str, type[Network]] = {
@@ -17,6 +17,15 @@ FORECASTING: Mapping[str, type[Network]] = {
     "cnn-bilstm": manoeuvring.CnnBiLstm,
     "cnn-bilstm-attention": manoeuvring.CnnBiLstmAttention,
     "residual": residual.Residual,
+    "self-tuning": self_tuning.SelfTuning,
+    "c-bl-r": fusion.Cblr,
+    "bl-r": fusion.Blr,
+    "c-bl": fusion.Cbl,
+    "c-lstm": fusion.CLstm,
+    "feature-cnn": fusion.FeatureCnn,
+    "feature-bilstm": fusion.FeatureBiLstm,
+    "feature-lstm": fusion.FeatureLstm,
+    "forest": fusion.ForestAlone,
 }
 SEA_STATE: Mapping[str, type[Network]] = {"buoy": sea.Buoy, "mlp": sea.SectorPerceptron}
 NETWORKS: Mapping[str, type[Network]] = {**FORECASTING, **SEA_STATE, "spectrum": spectrum.SpectrumCleaner}

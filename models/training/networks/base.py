@@ -37,6 +37,9 @@ class Network(nn.Module):
     def begin(self, examples: Examples, rng: np.random.Generator) -> None:
         """Take from the training examples whatever is not learned by descent."""
 
+    def for_descent(self, examples: Examples) -> Examples:
+        return examples
+
     def loss(self, features: Tensor, targets: Tensor) -> Tensor:
         return torch.mean((self(features) - targets) ** 2)
 

@@ -1,0 +1,105 @@
+"""A linear filter that a small network tunes to each window. It has no scale, so one serves signals of any size."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from models.store.card import Layout
+from models.training.networks.base import Network, perceptron
+from models.training.options import SAMPLING, SCHEDULE, Options, usual
+from models.training.ridge import Moments
+from models.training.session import Examples
+
+_FILTERS = 12
+_LAGS = 12  # of the autocorrelations that it is tuned by
+_FIRST_STEP = 0.5  # of the loss
+
+
+class SelfTuning(Network):
+    """Each output is forecast by the same weights, from its own past and from the inputs that move as it does."""
+
+    defaults = usual(
+        *SCHEDULE,
+        *SAMPLING,
+        window=40,
+        width=96,
+        depth=2,
+        learning_rate=0.002,
+        batch=256,
+        epoch_size=50_000,
+        relative=True,
+    )
+    usual_error: Tensor
+    shifts: Tensor
+    recency: Tensor
+
+    def __init__(self, layout: Layout, options: Options) -> None:
+        super().__init__(layout, options)
+        steps, traits = layout.window - 1, 2 * _LAGS + 7 + layout.static
+        self.plain = nn.Linear(steps, layout.steps, bias=False)
+        self.filters = nn.Linear(3 * steps, _FILTERS * layout.steps, bias=False)
+        self.tuner = perceptron(traits, _FILTERS * 2, options, nn.SiLU)
+        nn.init.zeros_(self.filters.weight)
+        self.register_buffer("usual_error", torch.ones(layout.steps))
+        self.register_buffer("shifts", (torch.arange(steps) - torch.arange(_LAGS + 1)[:, None]).clamp(min=0), False)
+        self.register_buffer("recency", torch.exp(torch.linspace(-2, 0, steps)), False)
+
+    def begin(self, examples: Examples, rng: np.random.Generator) -> None:
+        features, targets = map(torch.from_numpy, examples.take(rng.integers(len(examples), size=20_000), rng))
+        changes = self._changes(features)[:, : self.layout.outputs].flatten(0, 1).numpy()
+        ahead = (targets - self.present(features)).transpose(1, 2).flatten(0, 1).numpy()
+        moments = Moments.of([(changes, ahead[..., None])])
+        weights = moments.solve(np.full(changes.shape[1], 1e-4 * np.mean(changes**2) + 1e-30))[..., 0]
+        self.plain.weight.data.copy_(torch.from_numpy(weights.T))
+        self.usual_error.copy_(torch.from_numpy((ahead - changes @ weights).std(axis=0) + 1e-12))
+
+    def _changes(self, features: Tensor) -> Tensor:
+        """[B, column, step]"""
+        past = self.parts(features)[0].transpose(1, 2)
+        return past[..., 1:] - past[..., :-1]
+
+    def forward(self, features: Tensor) -> Tensor:
+        layout, changes = self.layout, self._changes(features)
+        sizes = changes.abs().amax(dim=2, keepdim=True) + 1e-30
+        shapes, size = changes / sizes, sizes[:, : layout.outputs]
+        own = shapes[:, : layout.outputs]
+
+        # What the other columns make of each output: each is scaled to it, and counts by how well it then fits.
+        power = (shapes**2).sum(dim=2) + 1e-6
+        shared = own @ shapes.transpose(1, 2)
+        likeness = shared**2 / (power[:, : layout.outputs, None] * power[:, None])
+        others = (torch.arange(layout.columns) >= layout.outputs).to(features)
+        trust = others * likeness**4 / (1.0001 - likeness)
+        total = trust.sum(dim=2, keepdim=True)
+        discord = (trust * shared / power[:, None]) @ shapes / (total + 1) - own * total / (total + 1)
+
+        bends = own - own[..., self.shifts[1]]
+        traits = [*self._correlations(own), *self._correlations(bends), torch.log1p(total) / 4]
+        traits += [
+            _level(discord**2),
+            _level(own[..., -4:] ** 2),
+            _level(bends[..., -4:] ** 2),
+            _level(own.mean(2, True) ** 2),
+        ]
+        traits.append(self.parts(features)[2][:, None].expand(-1, layout.outputs, -1))
+        near, far = self.tuner(torch.cat(traits, dim=2)).unsqueeze(-1).chunk(2, dim=2)
+        tuning = near + (far - near) * torch.linspace(0, 1, layout.steps).to(features) ** 0.4
+        filtered = self.filters(torch.cat([own, bends, discord], dim=2)).reshape(
+            -1, layout.outputs, _FILTERS, layout.steps
+        )
+        tuned = (filtered * tuning).sum(dim=2) * (self.usual_error / self.usual_error[0]) * 0.3
+        change: Tensor = (self.plain(own) + tuned) * size
+        return self.present(features) + change.transpose(1, 2)
+
+    def _correlations(self, series: Tensor) -> tuple[Tensor, Tensor]:
+        products = (series[..., self.shifts] @ (series * self.recency).unsqueeze(-1))[..., 0]
+        return products[..., 1:] / (products[..., :1] + 1e-6), torch.log(products[..., :1] + 1e-4) / 3
+
+    def loss(self, features: Tensor, targets: Tensor) -> Tensor:
+        squares: Tensor = ((self(features) - targets) / self.usual_error[:, None]) ** 2
+        # The root keeps a few rough records from drowning all the smooth ones.
+        return _FIRST_STEP * (squares[:, 0] + 0.01).pow(0.75).mean() + (1 - _FIRST_STEP) * torch.mean(squares)
+
+
+def _level(squares: Tensor) -> Tensor:
+    return torch.log(squares.mean(dim=2, keepdim=True) + 1e-6) / 4 + 1
