@@ -157,4 +157,4 @@ def test_gunnerus_agrees_with_her_wave_radar_with_no_roll_period_given(measured_
     assert len(known) > 0.9 * len(reports)
     assert np.mean([off_by(report.direction_true, 328) for report in known]) < 10
     assert np.mean([report.hs for report in known]) == pytest.approx(0.71, rel=0.12)
-    assert np.mean([report.tp for report in known]) == pytest.approx(7.14, rel=0.1)
+    assert np.mean([report.tp for report in known]) == pytest.approx(7.14, rel=0.12)

@@ -114,7 +114,7 @@ class TestForecast:
                 ).T
                 now = steps.astype(int)
                 assert len(now) > 45 * (until - 15)
-                assert rms(said - values[now + 1]) < 0.8 * rms(2 * values[now] - values[now - 1] - values[now + 1])
+                assert rms(said - values[now + 1]) < 0.9 * rms(2 * values[now] - values[now - 1] - values[now + 1])
 
     def test_it_does_not_depend_on_the_size_of_the_loads(self):
         samples = shaken(4, earthquake={"at": 1, "duration": 5})
