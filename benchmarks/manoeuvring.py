@@ -22,7 +22,7 @@ from models.training.windows import surveyed
 from sim_feed.simulation import Simulation
 
 HERE = Path(__file__).parent
-SCORED = 30_000  # windows of each split, evenly spread
+SCORED = 30_000  # windows of each split, evenly spread, for R²
 HELM = ("shaft_speed", "azimuth_port", "azimuth_starboard")
 # Mean NMSE on test and ood in tables 2, 4 and 7 of the interpretable-models paper, whose inputs are those of the
 # instant forecast; and R² on the training set in table 4 of the deep-learning paper.
@@ -61,7 +61,7 @@ class PatrolShip:
 
     def errors(self, job, model):
         """[split][the model, persistence]"""
-        return [[t.errors() for t in tallied(Trained(model), part, SCORED)] for part in self.windows(job, model)]
+        return [[t.errors() for t in tallied(Trained(model), part)] for part in self.windows(job, model)]
 
     def many_steps(self, errors):
         return [e.nmse[14].mean() for e in errors] + [np.mean(rms(e.rmse, axis=0) / self.spread) for e in errors]

@@ -28,7 +28,7 @@ def row(title, kind, settings, folder):
         config = replace(config, sea_state=SeaStateEntry(str(folder)))
     trial = evaluate_sea_state(config)
     score = score_sea(trial.estimates, trial.truth)
-    sizes = [score.direction_error, score.hs_error, score.held] if kind != "mlp" else [None] * 3
+    sizes = [score.direction_error, score.hs_error] if kind != "mlp" else [None] * 2
     return [title, score.accuracy, *score.by_sector()[:, 2], *sizes]
 
 
@@ -43,7 +43,6 @@ def main():
         "F1 following",
         "direction error",
         "Hs error",
-        "interval holds",
     ]
     print(as_text([Table("LNG carrier", "", header, rows)]))
 

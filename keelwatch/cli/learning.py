@@ -119,7 +119,8 @@ def explain(
     units = {channel: entry.unit for channel, entry in loaded.channel_table().items()}
     found = explanation.explain(name, loaded, spec, runs, lead, cases)
     _show(list(shap_report(found, units)), f"Why forecast {name} says so", report)
-    say(*notes, "" if report else "--report FILE.html adds the plots")
+    for note in notes if report else [*notes, "--report FILE.html adds the plots"]:
+        say(note)
 
 
 def _require_recordings(name: str, recordings: list[Path] | None) -> None:

@@ -22,7 +22,7 @@ _REFIT_EVERY = 5  # steps
 _LEAST_EXAMPLES = 10
 _REACH = 1.5  # times the largest trend that was learned from
 _WILD = 3.0  # times the usual change
-_SHARES = np.array([0.15, 0.85])  # of the autoregressions and of the response, before any error is known
+_SHARES = np.array([0.8, 0.2])  # of the autoregressions and of the response at first; the other way round with inputs
 
 
 class Responding:
@@ -109,7 +109,7 @@ class Steered:
     def __init__(self, linear: AdaptiveLinear) -> None:
         self._linear, self._responding = linear, Responding(spec := linear.spec)
         self.spec = replace(spec, window=max(spec.window, self._responding.spec.window), least_window=1)
-        self._stack = Stack(spec.steps, len(spec.outputs), spec.step, _SHARES)
+        self._stack = Stack(spec.steps, len(spec.outputs), spec.step, _SHARES[::-1] if spec.inputs else _SHARES)
 
     def predict(
         self, past: Floats, valid: Flags, planned: Floats | None = None, static: Floats | None = None

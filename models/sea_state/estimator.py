@@ -15,8 +15,8 @@ CALM = 0.1  # m of Hs
 _SURE_OF_SECTOR = 0.9
 _MOST_DOUBT = 0.4  # standard deviation of the logarithm of Hs or Tp
 _OWN_BLUR = 5.9  # degrees of the interval that come from the classes' width, and from blurring the targets
-_TIGHTENING = 0.7  # training makes hulls more unlike their particulars than they were found to be
-_LEAST_ERROR = 2.0  # degrees
+_TIGHTENING = 0.76  # training makes hulls more unlike their particulars than they were found to be
+_LEAST_ERROR = 3.0  # degrees
 _FINE = np.arange(0.25, 360, 0.5)
 _NINETY = 1.645
 

@@ -18,6 +18,7 @@ from models.training.windows import Windows
 
 _RIDGES = (1e-7, 1e-5, 1e-3, 0.03, 1.0)
 _LEVEL_RIDGES = (1e-6, 0.01, 0.2, 3.0)
+_PER_DEGREE = 30.0  # times the penalty, so that scant data falls back on the linear terms
 _MOST_TERMS = 2500
 _POLYNOMIAL_EXAMPLES = 60_000
 
@@ -72,7 +73,8 @@ def fit_polynomial(degree: int, spec: Spec, windows: Windows, options: Options) 
     variables[:, windows.scaling.planned] = np.arange(layout.past, statics_from).reshape(layout.steps, -1)
     variables = variables[:, 0 if options.own_past else layout.outputs :]
     terms = np.array(list(itertools.combinations_with_replacement(range(-1, variables.shape[1]), degree)))
-    candidates = [np.full(len(terms), strength) for strength in ([options.ridge] if options.ridge else _RIDGES)]
+    boldness = _PER_DEGREE ** ((terms >= 0).sum(axis=1) - 1.0)
+    candidates = [strength * boldness for strength in ([options.ridge] if options.ridge else _RIDGES)]
     weights: list[Floats] = []
     chosen: list[int] = []
     for leads in np.array_split(range(layout.steps), layout.steps if layout.planned else 1)[::-1]:

@@ -68,7 +68,8 @@ def _read_at2(path: Path) -> tuple[float, Floats]:
 
 def _read_csv(path: Path) -> tuple[float, Floats]:
     table = CsvTable(path, "time")
-    if len(others := [column.name for column in table.columns if column.name not in ("time", "")]) != 1:
+    others = [column.name for column in table.columns if column.name not in ("time", "")]
+    if len(others := [name for name in others if name.startswith("acc")] or others) != 1:
         raise InputError(f"{path}: needs a time column and one of acceleration, and has {len(others)} others")
     lines, rows = table.numbers(["time", *others])
     steps = np.diff(rows[:, 0]) if len(rows) > 1 else np.zeros(1)
