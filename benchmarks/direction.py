@@ -31,7 +31,7 @@ def sea_states(samples, particulars, at=None):
 def row(title, estimates, truth):
     s = score_sea(estimates, np.array(truth))
     shares = (s.unknown, s.held, s.confidence, s.near, s.hs_error, s.tp_error)
-    return [title, len(estimates), f"{s.direction_error:.1f}°", *(f"{share:.0%}" for share in shares)]
+    return [title, len(estimates), f"{s.direction_error:.1f}°", *(f"{share:.1%}" for share in shares)]
 
 
 def simulated(table, speeds, runs, seed, at):
@@ -59,7 +59,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds hydrodynamics/, motion/ and sea-state/")
     parser.add_argument("--runs", type=int, default=60)
-    parser.add_argument("--seed", type=int, default=7000)
+    parser.add_argument("--seed", type=int, default=8000)
     arguments, rows = parser.parse_args(), []
     s175, supply = (arguments.data / "hydrodynamics" / f"{name}-rao.csv" for name in ("s175", "supply"))
     for title, table, speeds, size, more in (

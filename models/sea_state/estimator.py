@@ -15,7 +15,6 @@ CALM = 0.1  # m of Hs
 _SURE_OF_SECTOR = 0.9
 _MOST_DOUBT = 0.4  # standard deviation of the logarithm of Hs or Tp
 _OWN_BLUR = 5.9  # degrees of the interval that come from the classes' width, and from blurring the targets
-_TIGHTENING = 0.76  # training makes hulls more unlike their particulars than they were found to be
 _LEAST_ERROR = 3.0  # degrees
 _FINE = np.arange(0.25, 360, 0.5)
 _NINETY = 1.645
@@ -73,7 +72,6 @@ def _direction(belief: Floats) -> tuple[float, float, float]:
     order = distance.argsort()
     error = float(np.interp(0.9, np.cumsum(belief[order]), distance[order]))
     error = math.sqrt(max(error**2 - _OWN_BLUR**2, _LEAST_ERROR**2))
-    error *= float(np.interp(error, [NEAR, WIDEST], [_TIGHTENING, 1]))
     return direction, error, float(belief[distance <= NEAR].sum())
 
 
