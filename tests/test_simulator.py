@@ -32,9 +32,11 @@ def record(duration, **keys):
 
 @pytest.mark.parametrize("name", bundled_names())
 def test_each_bundled_scenario_runs(name):
-    heave = series(list(Simulation.named(name).samples(60)), "heave")[1]
-    assert len(heave) == 600
-    assert 0.01 < heave.std() < 4
+    simulation = Simulation.named(name)
+    channel = next(channel for channel in ("heave", "roll", "accel_x") if channel in simulation.channels)
+    times, values = series(list(simulation.samples(60)), channel)
+    assert 59 <= times[-1] < 60
+    assert 0.01 < values.std() < 10
 
 
 def test_a_seed_gives_one_record_whatever_its_length_and_other_sensors():

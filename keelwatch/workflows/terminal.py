@@ -35,7 +35,8 @@ class Chart:
             return
         times, values = np.array(points).T
         heights = np.interp(np.interp(self._times, times, values), self._values, (4 * len(self._dots) - 1, 0))
-        for x in np.flatnonzero(np.abs(self._times[:, None] - times).min(axis=1) < 0.6):  # a gap stays a gap
+        reach = np.ptp(self._times) / 100  # a gap stays a gap
+        for x in np.flatnonzero(np.abs(self._times[:, None] - times).min(axis=1) < reach):
             y = round(heights[x])
             self._dots[y // 4, x // 2] |= _BRAILLE_DOTS[y % 4][x % 2]
             self._styles[y // 4, x // 2] = style

@@ -18,6 +18,7 @@ CALL = 2e5  # the cost of one small array operation, in multiplications
 # The value at the boundary between steps, from the means over the three steps on each side.
 _POINT_FROM_MEANS = np.array([1, -8, 37, 37, -8, 1]) / 60
 MEANS_REACH = len(_POINT_FROM_MEANS) // 2
+LEVEL_DOUBT = 0.003  # standard deviations by which a level may be out; a fit that ignored it would amplify it fiftyfold
 _CHUNK = 256  # rows
 _BLOCK = 64  # rows
 _OWN_FREEDOM = 2.0  # prior spread of a channel's coefficient on its own last value
@@ -84,10 +85,10 @@ def _drift(record: Record, lags: int) -> Floats:
     """The Gram matrix of a slow wander of unit variance, to add to a fit that has no levels.
 
     Waves have none, so the best fit to them amplifies one wildly. Guarding against that costs a fifth
-    or more in error, which is why the other fits do without.
+    or more in error, which is why the other fits allow only for a constant error.
     """
     if record.levels is not None:
-        return np.zeros((lags + 1, lags + 1))
+        return np.full((lags + 1, lags + 1), LEVEL_DOUBT**2)
     times = np.arange(lags + 1) * max(record.step, 0.25) / _DRIFT_TIME
     about_mean = np.eye(lags + 1) - np.append(np.full(lags, 1 / lags), 0)
     return np.asarray(about_mean @ np.exp(-((times[:, None] - times) ** 2)) @ about_mean.T)

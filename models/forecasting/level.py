@@ -10,6 +10,10 @@ _FRESH_START = 25.0  # s of memory that a steady figure keeps when it has had to
 _SHIFT = 0.8  # standard deviations between the quick and the steady level that mean a change of list
 _GROUP = 5.0  # an ordinary wave group seldom lifts the quick power to this many times the steady one
 
+# A young steady level weighs each row by the square of its age. An even mean keeps a share of its first wave for
+# minutes, and a fit to waves amplifies that error many times.
+_AGEING = np.array([1, 1, 1 / 3, 1, 1])[:, None]
+
 
 class Level:
     def __init__(self, channels: int, pace: float) -> None:
@@ -23,12 +27,12 @@ class Level:
     def add(self, row: Floats) -> None:
         known = row == row
         row = np.where(known, row, self.mean)
-        self._seen += known * self._pace
+        self._seen += known * self._pace * _AGEING
         gain = known * self._pace / np.maximum(np.minimum(self._seen, self._memories), self._pace)
         first, quick, steady = self._figures[:3]
         first += gain[0] * (row - first)
         quick += gain[1] * (first - quick)  # two lags in series pass far less of the waves than one
-        steady += gain[2] * (first - steady)
+        steady += gain[2] * (quick - steady)
         self._figures[3:] += gain[3:] * ((row - quick) ** 2 - self._figures[3:])
 
         shifted = (quick - steady) ** 2 > _SHIFT**2 * self.power

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from models.arrays import Complexes, Floats, Indices, Singles
-from models.forecasting.autoregression import CALL, Record, fit_coupled, fit_own
+from models.forecasting.autoregression import CALL, LEVEL_DOUBT, Record, fit_coupled, fit_own
 
 # The network takes three motions that move together, any of which may be missing.
 VERTICAL, ALONG, ACROSS = ("heave", "pitch", "roll"), ("heave", "pitch", "surge"), ("sway", "roll", "yaw")
@@ -98,6 +98,7 @@ def predictor(spectrum: Complexes, lags: int) -> Floats:
     columns = spectrum.shape[1]
     shifts = np.arange(-lags, lags + 1)
     covariance = (np.fft.ifft(spectrum, 2 * BINS, axis=0)[shifts] * _half_bin(shifts)).real
+    covariance += np.diag(np.diag(covariance[lags])) * LEVEL_DOUBT**2
     apart = np.arange(lags + 1)[:, None] - np.arange(lags) + lags
     joint = covariance[apart].swapaxes(1, 2).reshape(-1, lags * columns)
     gains = np.linalg.solve(joint[:-columns], joint[-columns:].T)
