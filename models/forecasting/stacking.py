@@ -35,7 +35,8 @@ class Stack:
         """Back to the starting weights."""
         self._errors: list[Floats] = []
         self._products, self._seconds = np.zeros((*self._shape, len(self._prior))), np.zeros(self._shape)
-        self._weights = self._merit = np.tile(self._prior[:, None, None], (1, *self._shape[:2]))
+        self._weights = np.tile(self._prior[:, None, None], (1, *self._shape[:2]))
+        self._merit = self._weights**2
         self.updates += 1
         self.void()
 
