@@ -5,20 +5,31 @@ from msgspec import Struct
 from models.signals.samples import Plan, Sample
 
 
-class Tick(Struct, frozen=True):
+class Tick(Struct, frozen=True, array_like=True, tag="tick"):
     """The receiver's clock has reached `arrival`. A tick can declare silence, and never changes a forecast."""
 
     arrival: float
+    behind: float = 0.0  # s for which the next message has been waiting
 
 
-class Acknowledgement(Struct, frozen=True):
+class Acknowledgement(Struct, frozen=True, array_like=True, tag="acknowledge"):
     alert: str
 
 
-class Shed(Struct, frozen=True):
+class Shed(Struct, frozen=True, array_like=True, tag="shed"):
     """The receiver fell behind, and dropped its oldest messages."""
 
     messages: int
 
 
-Event = Sample | Plan | Tick | Acknowledgement | Shed
+class CaptureFault(Struct, frozen=True, array_like=True, tag="capture"):
+    cause: str | None  # None while the black box is recording
+
+
+class Notice(Struct, frozen=True):
+    """Something that the crew should know was wrong with an input."""
+
+    text: str
+
+
+Event = Sample | Plan | Tick | Acknowledgement | Shed | CaptureFault | Notice

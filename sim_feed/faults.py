@@ -14,11 +14,13 @@ from msgspec.structs import replace
 from models.signals.samples import TRUTH_TOPIC, Sample
 from models.signals.yaml_file import Section
 
-_NEEDS_SIZE = ("spike", "delay", "clock_step")
+_NEEDS_SIZE = ("spike", "delay", "clock_step", "scale")
 
 
 class Fault(Section, frozen=True):
-    kind: Literal["dropout", "freeze", "spike", "delay", "reorder", "clock_step", "reversed_sign", "corrupt"]
+    kind: Literal[
+        "dropout", "freeze", "spike", "delay", "reorder", "clock_step", "reversed_sign", "scale", "swap", "corrupt"
+    ]
     at: Annotated[float, Meta(ge=0, le=1e9)]
     duration: Annotated[float, Meta(gt=0, le=1e9)] | None = None  # to the end; a spike is one sample
     sensor: str | None = None
@@ -28,6 +30,8 @@ class Fault(Section, frozen=True):
     def __post_init__(self) -> None:
         if (self.size is None) == (self.kind in _NEEDS_SIZE):
             raise ValueError(f"size is for {', '.join(_NEEDS_SIZE)}, each of which needs it")
+        if self.kind == "swap" and len(set(self.channels)) != 2:
+            raise ValueError("a swap needs two channels")
         if self.kind == "delay" and not 0 < (self.size or 0) <= 600:
             raise ValueError("a delay's size is from 0 to 600 s")
 
@@ -56,8 +60,10 @@ class _Running:
             case "spike":
                 hit = {name: value + size for name, value in hit.items()}
                 self.end = self.end if fault.duration else -math.inf
-            case "reversed_sign":
-                hit = {name: -value for name, value in hit.items()}
+            case "reversed_sign" | "scale":
+                hit = {name: value * (-1 if fault.size is None else size) for name, value in hit.items()}
+            case "swap":
+                hit = dict(zip(hit, reversed(hit.values()), strict=True))
             case "delay" | "reorder":
                 return replace(sample, arrival=sample.arrival + (size or self._swap(sample)))
             case "clock_step":

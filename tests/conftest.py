@@ -1,10 +1,12 @@
+import json
 import os
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
-from benchmarks.mosquitto import Mosquitto, find_program
+from benchmarks.mosquitto import KEELWATCH, Mosquitto, find_program, free_port, running
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
@@ -40,3 +42,20 @@ def write(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture
+def daemon(write, tmp_path):
+    @contextmanager
+    def start(broker, *options, mqtt=None, env=None, **sections):
+        http = free_port()
+        settings = {"mqtt": {"port": broker.port, **(mqtt or {})}, **sections}
+        settings["http"] = {"port": http, **settings.get("http", {})}
+        settings["state_dir"] = str(tmp_path / "state")
+        config, log = write(f"{http}.yaml", json.dumps(settings)), tmp_path / f"{http}.log"
+        command = [*KEELWATCH, "run", "--config", config, *options]
+        with log.open("w") as file, running(command, stderr=file, env=os.environ | (env or {})) as process:
+            process.config, process.http, process.log = config, http, log.read_text
+            yield process
+
+    return start

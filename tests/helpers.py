@@ -1,11 +1,30 @@
+import json
+import re
+import subprocess
+from pathlib import Path
+
 import msgspec
 import numpy as np
 from typer.testing import CliRunner
 
+from benchmarks.mosquitto import KEELWATCH, scrape, wait_for
 from daemon.config import Config
+from daemon.engine import Engine
+from daemon.formats.routing import Received
+from daemon.service.intake import Intake
 from keelwatch.cli import app
 from keelwatch.workflows.analysis import Analysis
 from models.signals.samples import Sample
+from sim_feed.scenario import Scenario
+from sim_feed.simulation import Simulation
+
+ROOT = Path(__file__).parents[1]
+
+
+def documented(page, words):
+    """The one code block of a page of the manual that has these words."""
+    (block,) = (block for block in re.findall(r"```\w*\n(.*?)```", (ROOT / page).read_text(), re.S) if words in block)
+    return block
 
 
 def swell(times, phase=0.0):
@@ -58,5 +77,38 @@ class Run:
         return float(np.sqrt(np.mean(np.square(errors))))
 
 
+class Wire:
+    """The daemon without its sockets: raw messages and ticks in, at the times given."""
+
+    def __init__(self, rig=False, **sections):
+        settings = config(**sections)
+        self.engine, self.intake, self.messages = Engine(settings, rig), Intake(settings, rig), []
+
+    def take(self, record):
+        self.messages += [message for event in self.intake.events(record) for message in self.engine.handle(event)]
+
+    def send(self, arrival, topic, payload):
+        text = payload if isinstance(payload, str) else json.dumps(payload)
+        self.take(Received(topic, text.encode(), arrival, 1.8e9 + arrival))
+
+    on, active = Run.on, Run.active
+
+
+def simulation(seed=0, **scenario):
+    return Simulation(msgspec.convert(scenario, Scenario), seed)
+
+
 def keelwatch(*arguments):
     return CliRunner().invoke(app, [str(argument) for argument in arguments], catch_exceptions=False)
+
+
+def online(listener):
+    return wait_for(lambda: listener.last("/status").get("state") == "online", "the daemon")
+
+
+def command(*arguments):
+    return subprocess.run([*KEELWATCH, *map(str, arguments)], capture_output=True, text=True, timeout=120)
+
+
+def metric(process, name):
+    return float(re.search(rf"^{re.escape(name)} (.*)", scrape(process.http), re.MULTILINE)[1])

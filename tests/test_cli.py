@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from benchmarks.mosquitto import KEELWATCH
+from keelwatch.presets import PRESETS
 from tests.helpers import keelwatch
 
 
@@ -22,10 +23,33 @@ def test_version():
 def test_the_preset_is_valid_as_printed_and_with_its_examples_switched_on(write):
     preset = keelwatch("init", "ship").stdout
     assert "wave direction: off" in keelwatch("check", "--config", write("a.yaml", preset)).stdout
-    for example in ("length", "beam", "draught", "- topic", "  fields", "    ", "forecasts", "limits", "  he", "  mo"):
+    for example in (
+        "length",
+        "beam",
+        "draught",
+        "- topic",
+        "  fields",
+        "    ",
+        "forecasts",
+        "limits",
+        "  he",
+        "  mo",
+        "points",
+        "operations",
+        "  tip",
+        "  lift",
+    ):
         preset = preset.replace(f"# {example}", example)
     report = keelwatch("check", "--config", write("b.yaml", preset)).stdout
-    assert all(words in report for words in ("wave direction: on", "mru/attitude", "forecast helm", "limit heavy_roll"))
+    assert all(
+        words in report
+        for words in ("wave direction: on", "mru/attitude", "forecast helm", "limit heavy_roll", "operation lift")
+    )
+
+
+@pytest.mark.parametrize("name", PRESETS)
+def test_every_preset_is_valid(write, name):
+    assert "is valid" in keelwatch("check", "--config", write("a.yaml", keelwatch("init", name).stdout)).stdout
 
 
 @pytest.mark.parametrize(
@@ -33,7 +57,10 @@ def test_the_preset_is_valid_as_printed_and_with_its_examples_switched_on(write)
     [
         ("mqtt: {prot: 1}", "mqtt: key 'prot' is not known (did you mean 'port'?); allowed: host, port"),
         ("mqtt: {port: 99999}", "mqtt.port: Expected `int` <= 65535"),
-        ("inputs: [{topic: a, format: xml}]", "inputs[0].format: Invalid enum value 'xml'; allowed: json, nmea"),
+        (
+            "inputs: [{topic: a, format: xml}]",
+            "inputs[0].format: Invalid enum value 'xml'; allowed: json, nmea, signalk, tss1",
+        ),
         ("inputs: [{topic: a/#/b}]", "inputs[0].topic"),
         ("limits: {a: {channel: roll, above: 1}, b: {channel: roll, above: -1}}", "limits.b.above: Expected"),
         ("limits: {a: {channel: roll, above: .nan}}", "limits.a.above"),
@@ -47,6 +74,9 @@ def test_the_preset_is_valid_as_printed_and_with_its_examples_switched_on(write)
         ("forecasts: {a: {models: [lstm]}}", "allowed: adaptive"),
         ("mqtt: {username: a, password_file: /nonexistent}", "mqtt.password_file: /nonexistent"),
         ("mqtt: {tls: {ca_file: /nonexistent}}", "mqtt.tls"),
+        ("operations: {a: {limits: {tip.heave: 1}, duration: 5}}", "operations.a.limits: 'tip.heave' is not known"),
+        ("inputs: [{topic: a, heave_positive: up}]", "inputs[0].heave_positive"),
+        ("http: {token_file: /dev/null}", "a token needs at least 12"),
         ("[" * 5000, "nested too deeply"),
         ("- 1", "Expected `object`"),
     ],

@@ -1,20 +1,23 @@
 import gzip
 import json
-import math
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+import yaml
+from scipy.spatial.transform import Rotation
 
 from daemon.config import Config
-from daemon.formats.decoding import Rejection
+from daemon.config.schema import Field, Input
+from daemon.formats.decoding import LARGEST_PAYLOAD, Rejection
 from daemon.formats.json_payload import JsonDecoder
 from daemon.formats.nmea import NmeaDecoder
 from daemon.formats.recordings import Recording
+from daemon.formats.routing import Received, Router
 from models.errors import CheckError, InputError
 from models.signals.channels import CHANNELS
 from models.signals.samples import Sample, parse_time
-from tests.helpers import config
+from tests.helpers import config, documented, keelwatch
+
+ANY = Input(topic="#")
 
 
 def decoded(decoder, payload):
@@ -66,31 +69,91 @@ def test_json_under_other_names_units_and_signs():
         ("$HEHDT,x,T", ["bad_value"]),
         ("$GPVTG,213.66,T,,M,9.4,N,,K,A*1e", [(99, {"speed": pytest.approx(4.83578)})]),
         ("$GPVTG,,T,,M,,N,36,K", [(99, {"speed": pytest.approx(10)})]),
-        ("$GPVTG,1,T,,M,9.4,N,,K,N", []),
+        ("$GPVTG,1,T,,M,9.4,N,,K,N", ["flagged"]),
         ("hello", ["malformed"]),
     ],
 )
 def test_nmea(payload, expected):
-    assert decoded(NmeaDecoder(CHANNELS), payload) == expected
+    assert decoded(NmeaDecoder(CHANNELS, ANY), payload) == expected
 
 
-json_values = st.recursive(
-    st.none() | st.booleans() | st.floats() | st.integers(-(10**400), 10**400) | st.text() | st.just("1e999"),
-    lambda inner: st.lists(inner) | st.dictionaries(st.sampled_from(["time", "roll", "source", "force_x"]), inner),
-    max_leaves=6,
+@pytest.mark.parametrize(
+    ("payload", "expected"),
+    [
+        ("$WIMWV,090.0,R,20.0,N,A*18", {"wind_angle": 90, "wind_speed": 10.29}),
+        ("$02MWV,-10,R,36,K", {"wind_angle": -10, "wind_speed": 10}),
+        ("$IIVWR,39,L,,N,4.2,M,,K", {"wind_angle": -39, "wind_speed": 4.2}),
+        ("$IIXDR,C,10.7,C,AIRTEMP,A,0.5,D,HEEL,A,-1.3,,Trim", {"roll": 0.5, "pitch": -1.3}),
+        ("$IIXDR,A,2,D,PTCH,A,,D,ROLL", {"pitch": 2}),
+        ("$HETHS,316.70,E*1A", {"heading": 316.7}),
+        ("$IIVHW,,T,,M,06.11,N,11.31,K*51", {"speed": 3.143}),
+        ("$INRMC,000000.16,A,2200.1,S,01756.3,W,9.1,215.11,010814,24.7,W,A", {"speed": 4.681}),
+        ("$HEROT,-30.0,A", {"yaw_rate": -0.5}),
+        ("$AGRSA,5.0,A,,V", {"rudder": 5}),
+        ("$ERRPM,S,1,-120.0,10.0,A", {"shaft_speed": -120}),
+        ("$PASHR,,158.09,T,-0.30,+0.31,,0.029,0.029,0.059,1,1", {"heading": 158.09, "roll": -0.3, "pitch": 0.31}),
+        ("$PRDID,1.5,-2.5,90", {"pitch": 1.5, "roll": -2.5, "heading": 90}),
+        (":00FFCA -0003F-0325  0319", {"heave": -0.03, "roll": -3.25, "pitch": 3.19}),
+        (":000000  0050F 0200  0100", {"heave": 0.5, "roll": 2, "pitch": 1}),
+    ],
 )
-sentences = st.builds(
-    lambda start, fields: start + ",".join(fields),
-    st.sampled_from(["$PSXN,23,", "$PSXN,20,", "$GPVTG,", "1e999 $HEHDT,", "$GPZDA,", "$GPRMC,", "$"]),
-    st.lists(st.text("0123456789.-einfa*", max_size=7), max_size=10),
+def test_each_sentence_gives_native_units_and_signs(payload, expected):
+    assert decoded(NmeaDecoder(CHANNELS, ANY), payload) == [(99, pytest.approx(expected, abs=0.002))]
+
+
+@pytest.mark.parametrize(
+    ("payload", "reasons"),
+    [
+        ("$WIMWV,90,T,20,N,A\n$ERRPM,E,1,900,,A\n$PASHR,POS,1,2,3,4,5\n$IIXDR,C,10,C,AIR", []),
+        ("$WIMWV,90,R,20,N,V\n$HETHS,1,V\n$HEROT,3,V\n$AGRSA,5,V\n:00FFCA -0003f-0325  0319", ["flagged"] * 5),
+        ("$IIXDR,C,C,10.7,C,AIRTEMP,A,0.5,D,HEEL,A,-1.-3,D,TRIM\n$WIMWV,90,R,20,,A", ["bad_value"] * 2),
+        ("$HEHDT," + "1" * 2000, ["too_large"]),
+    ],
 )
+def test_sentences_that_give_nothing(payload, reasons):
+    assert decoded(NmeaDecoder(CHANNELS, ANY), payload) == reasons
 
 
-@given(st.binary() | json_values.map(json.dumps).map(str.encode) | sentences.map(str.encode))
-def test_no_payload_makes_a_decoder_raise_or_emit_what_is_not_finite(payload):
-    for decoder in (JsonDecoder(CHANNELS, {}), NmeaDecoder(CHANNELS), NmeaDecoder(CHANNELS, logged=True)):
-        for item in decoder.decode(payload, "topic", 0.0, 0.0):
-            assert isinstance(item, Rejection) or all(map(math.isfinite, [item.time, *item.values.values()]))
+def test_heave_of_no_fixed_sign_waits_for_the_config():
+    def heard(**keys):
+        return decoded(NmeaDecoder(CHANNELS, Input(topic="#", **keys)), "$PASHR,,,T,1,,0.5")
+
+    assert heard() == ["ambiguous", (99, {"roll": 1})]
+    assert heard(heave_positive="down", fields={"roll": Field(sign=-1)}) == [(99, {"roll": -1, "heave": -0.5})]
+
+
+def test_a_bare_number_is_named_by_its_topic():
+    decoder = JsonDecoder(CHANNELS, {"roll": Field(name="imud/attitude/roll", unit="rad", sign=-1)})
+    found = [decoder.decode(b"0.1", topic, 9.0, 0.0)[0].values for topic in ("imud/attitude/roll", "sensors/heave")]
+    assert found == [{"roll": pytest.approx(-5.72958)}, {"heave": 0.1}]
+
+
+def test_the_manuals_ros_mapping_turns_its_axes_into_ours():
+    (entry,) = config(**yaml.safe_load(documented("docs/sensors.md", "header.stamp"))).inputs
+    turned = Rotation.from_euler("ZYX", [40, 3, 10], degrees=True)  # bow down and starboard down
+    message = {
+        "header": {"stamp": {"sec": 12, "nanosec": 500_000_000}},
+        "orientation": dict(zip("xyzw", turned.as_quat().tolist(), strict=True)),
+        "angular_velocity": {"x": 0.01, "y": 0.01, "z": 0.01},
+        "linear_acceleration": {"x": 1, "y": 1, "z": 9.81},
+    }
+    rates = {
+        "roll_rate": 0.573,
+        "pitch_rate": -0.573,
+        "yaw_rate": -0.573,
+        "accel_x": 1,
+        "accel_y": -1,
+        "accel_z": -9.81,
+    }
+    decoder = JsonDecoder(CHANNELS, entry.fields)
+    assert decoded(decoder, json.dumps(message)) == [(12.5, pytest.approx(rates | {"roll": 10, "pitch": -3}, abs=1e-3))]
+    message["orientation_covariance"] = [-1, 0, 0]
+    assert decoded(decoder, json.dumps(message)) == [(12.5, pytest.approx(rates, abs=1e-3))]
+
+
+def test_a_payload_past_the_limit_is_refused_unread():
+    message = Received("sensors/imu", b"[" * (LARGEST_PAYLOAD + 1), 0.0, 0.0)
+    assert [item.reason for item in Router(Config()).decode(message)] == ["too_large"]
 
 
 @pytest.mark.parametrize(
@@ -149,7 +212,7 @@ def test_an_ambiguous_csv_names_the_cause(write, text, cause):
 def test_a_log_takes_its_time_from_its_sentences_or_says_that_it_has_none(write):
     log = write("log.txt", "$GPZDA,000001.50,02,01,1970,,\n$HEHDT,10,T\n")
     assert [sample.time for sample in Recording(log, Config())] == [86_401.5]
-    with pytest.raises(CheckError, match="no ZDA or RMC"):
+    with pytest.raises(CheckError, match="no stamp, and no ZDA"):
         list(Recording(write("bare.txt", "$HEHDT,10,T\n"), Config()))
 
 
@@ -159,3 +222,25 @@ def test_the_palmer_log_reads_as_its_published_conversion(measured_data):
         for name in ("nmea/palmer-seapath-a.log", "motion/palmer.csv")
     )
     assert log == table
+
+
+def test_a_receiver_whose_date_has_rolled_over_keeps_the_logs_time(write):
+    log = (
+        "$GPZDA,120000,02,01,2027,,\n$HEHDT,1,T\n$GPRMC,120001,V,,,,,,,190507\n$HEHDT,2,T\n$GPGGA,120002\n$HEHDT,3,T\n"
+    )
+    assert [sample.time for sample in Recording(write("log", log), Config())] == [1798891200 + i for i in range(3)]
+
+
+@pytest.mark.parametrize(
+    ("name", "code", "words"),
+    [
+        ("palmer-seapath-b", 0, ["roll, pitch, heading, heave from PSXN (625)", "PSXN,22 (625)"]),
+        ("plaka", 0, ["speed from IIVHW (499)", "MWV of true wind (250)", "HDT with nothing filled in (1000)"]),
+        ("gofree-merrimac", 0, ["141 rejected as bad_value", "not in groups of four", "VDM (1507)"]),
+        ("n2kd-183-merrimac", 1, ["147 rejected as bad_time", "gives wind_angle, wind_speed", "HDM (247)"]),
+    ],
+)
+def test_real_logs_get_a_true_account(measured_data, name, code, words):
+    result = keelwatch("analyse", measured_data / "nmea" / f"{name}.log")
+    assert result.exit_code == code
+    assert [each for each in words if each not in result.stderr] == []

@@ -1,54 +1,23 @@
 """The real daemon and the real commands, through a real Mosquitto."""
 
 import json
-import os
-import re
 import signal
 import socket
 import subprocess
 import sys
 import urllib.error
-from contextlib import contextmanager
 from pathlib import Path
 
 import aiomqtt
 import numpy as np
 import pytest
 
-from benchmarks.mosquitto import KEELWATCH, Listener, Mosquitto, free_port, running, scrape, wait_for
+from benchmarks.mosquitto import KEELWATCH, Listener, Mosquitto, running, scrape, wait_for
 from daemon.config import Config
 from daemon.events import Shed
 from daemon.service.intake import MOST_WAITING, Intake
 from tests.conftest import program
-from tests.helpers import keelwatch, stream, swell
-
-
-@pytest.fixture
-def daemon(write, tmp_path):
-    @contextmanager
-    def start(broker, *options, mqtt=None, env=None, **sections):
-        http = free_port()
-        settings = {"mqtt": {"port": broker.port, **(mqtt or {})}, "http": {"port": http}, **sections}
-        settings["state_dir"] = str(tmp_path / "state")
-        config, log = write(f"{http}.yaml", json.dumps(settings)), tmp_path / f"{http}.log"
-        command = [*KEELWATCH, "run", "--config", config, *options]
-        with log.open("w") as file, running(command, stderr=file, env=os.environ | (env or {})) as process:
-            process.config, process.http, process.log = config, http, log.read_text
-            yield process
-
-    return start
-
-
-def online(listener):
-    return wait_for(lambda: listener.last("/status").get("state") == "online", "the daemon")
-
-
-def command(*arguments):
-    return subprocess.run([*KEELWATCH, *map(str, arguments)], capture_output=True, text=True, timeout=120)
-
-
-def metric(process, name):
-    return float(re.search(rf"^{re.escape(name)} (.*)", scrape(process.http), re.MULTILINE)[1])
+from tests.helpers import command, keelwatch, metric, online, stream, swell
 
 
 @pytest.fixture(params=["simulated", "palmer"])
@@ -216,7 +185,7 @@ def test_a_full_intake_sheds_the_oldest_and_says_so():
     intake = Intake(Config(), rig=False)
     for i in range(MOST_WAITING[0] + 5):
         intake.offer(aiomqtt.Message("sensors/imu", b'{"time": %d, "roll": 1}' % i, 0, False, 0, None))
-    shed, sample = intake.take()
+    shed, (sample,) = intake.take(), intake.events(intake.take())
     assert (shed, sample.time) == (Shed(5), 5)
 
 

@@ -12,7 +12,7 @@ from tests.helpers import config, stream, swell
 def lived(folder, seconds, start=0.0, rate=2, **sections):
     """One life of an engine: restored, fed, and saved as it stops. Gives its forecasts."""
     analysis = Analysis(config(**sections))
-    saved = SavedState(folder, analysis.engine)
+    saved = SavedState(folder, analysis.engine, "vessel")
     saved.restore()
     messages = list(analysis.messages(stream(start + np.arange(0, seconds, 1 / rate), heave=swell)))
 

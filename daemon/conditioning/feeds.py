@@ -2,131 +2,191 @@
 
 import math
 from collections import Counter
-from typing import Literal
+from collections.abc import Mapping
 
-from daemon.conditioning.cadence import Cadence
-from daemon.conditioning.spikes import SpikeGuard
-from daemon.conditioning.timeline import DISAGREEMENT, Timeline
-from models.signals.channels import Channel, ChannelTable
+from daemon.conditioning.feed import Feed, Irregularity
+from daemon.conditioning.inertial import INERTIAL, RawImu
+from daemon.conditioning.points import Points
+from daemon.conditioning.sources import DERIVED, Origin, Origins, in_hull_axes
+from daemon.conditioning.timeline import DISAGREEMENT, LATENESS, Timeline, Verdict
+from daemon.config import Config
+from models.ocean.points import rise
+from models.signals.running_mean import RunningMean
 from models.signals.samples import Sample
 from models.signals.track import Track
 
-Irregularity = Literal["duplicate", "late", "out_of_order", "spike", "other_source", "failover", "clock_step"]
-
-
-class Feed:
-    def __init__(self, channel: Channel) -> None:
-        self.channel = channel
-        self.track = Track(wraps=channel.wraps_at is not None, held=channel.behaviour != "smooth")
-        self.source: str | None = None
-        self.heard = -math.inf  # the time line's present, when a sample last came
-        self.arrival = -math.inf
-        self.stamp = math.nan
-        self.extreme = 0.0  # the largest believed size that the last sample brought
-        self._cadence = Cadence()
-        self.guard = SpikeGuard()
-
-    def restart(self) -> None:
-        self.track.clear()
-        self._cadence.restart()
-        self.guard.suspect = None
-
-    def add(self, stamp: float, value: float) -> Irregularity | None:
-        track, guard = self.track, self.guard
-        if track.wraps:
-            value = track.unwrapped(value)
-        time = self._cadence.place(stamp, value)
-        if track.period != self._cadence.period:
-            track.set_period(self._cadence.period)
-            track.regular = self._cadence.regular
-        fault: Irregularity | None = None
-        if time <= track.latest:
-            fault = "duplicate" if abs(track.nearest(time) - time) < 1e-4 else "out_of_order"
-        suspect = guard.suspect
-        if self.channel.behaviour == "stepwise":
-            track.add(time, value)
-        elif guard.admit(track, time, value):
-            fault, suspect = "spike", None
-        if track.latest == time:
-            track.stamp = stamp
-        believed = guard.suspect in (None, suspect) or self.channel.behaviour == "impulsive"
-        self.extreme = self.size(value) if believed else math.nan
-        if suspect and guard.suspect is None:
-            self.extreme = max(self.extreme, self.size(suspect[1]))
-        return fault
-
-    def is_worth_telling(self, spike: float) -> bool:
-        """At a calm berth, a flicker of the last digit is a spike too."""
-        least = min(self.channel.bound / 1000, 0.2)
-        return self.channel.behaviour == "smooth" and abs(spike - self.track.values[-1]) > least
-
-    def size(self, value: float) -> float:
-        return abs(self.channel.wrapped(value))
+_STEADY = 30.0  # s for which a better source must be heard before it takes a channel back
+_STARTING = 10.0  # s in which it need not wait
 
 
 class Feeds:
-    """A channel keeps the first source heard until that falls silent. A derived channel is one more source."""
+    """A channel keeps its source until that stops or a better one is steady. A derived channel is one more source."""
 
-    def __init__(self, table: ChannelTable) -> None:
-        self.by_name = {name: Feed(channel) for name, channel in table.items()}
+    def __init__(self, config: Config) -> None:
+        self.by_name = {name: Feed(name, channel) for name, channel in config.channel_table().items()}
         self.tracks = {name: feed.track for name, feed in self.by_name.items()}
         self.timeline = Timeline()
         self.counts: Counter[Irregularity] = Counter()
+        self.clock_steps: Counter[str] = Counter()  # by source
         self.notices: list[str] = []  # what the last sample showed to be wrong, in words for the crew
         self.restarted: set[str] = set()  # channels whose past the last sample cut off
+        self.heave_origin: Origin | None = None  # of the best source so far, for whose place heave is given
+        self.imu = RawImu(self.by_name, self.notices)
+        self.points = Points(config, self.tracks)
+        self._origins = Origins(config)
+        self._challengers: dict[str, tuple[str, float, float]] = {}  # by channel: a source, since when and until when
+        self._mean_rise: RunningMean | None = None  # set while heave comes from another place
 
-    def accept(self, sample: Sample) -> list[str]:
+    def accept(self, sample: Sample) -> set[str]:
         """The channels that the sample updated."""
-        self.notices.clear()
-        self.restarted.clear()
-        offset = self.timeline.offset(sample.source)
-        verdict, time = self.timeline.place(sample)
-        if verdict == "duplicate" or verdict == "late":
-            self.counts[verdict] += 1
-            return []
-        if verdict == "spliced":
-            self._splice(sample, jump=offset - self.timeline.offset(sample.source))
-        now, updated, faults = self.timeline.now, [], set[Irregularity]()
-        for name, value in sample.values.items():
+        if self.notices or self.restarted:
+            self.notices.clear()
+            self.restarted.clear()
+        source, origin = sample.source, self._origins.of(sample.source)
+        verdict, time, moved = self.timeline.place(sample)
+        if verdict != "placed" and not self._after(verdict, sample, moved):
+            return set()
+        values = sample.values if origin.mounting is None else self.in_hull_axes(sample)
+        time -= origin.delay
+        now, updated, faults = self.timeline.now, set[str](), set[Irregularity]()
+        for name, value in values.items():
             feed = self.by_name[name]
-            if feed.source != sample.source and not self._take_over(name, sample.source):
+            if feed.source != source and not self._take_over(name, source, source, value):
                 faults.add("other_source")
                 continue
+            if self._mean_rise and name == "heave":
+                value += self._rise_to_reference(origin, time, values)
             suspect = feed.guard.suspect
             if fault := feed.add(time, value):
                 faults.add(fault)
-                if fault == "spike" and suspect and feed.is_worth_telling(suspect[1]):
-                    self.notices.append(f"a lone spike in {name} was set aside")
+                self._tell(name, fault, suspect)
+                if fault == "frozen":
+                    continue
             if sample.time != feed.stamp:  # a sensor whose clock has stopped is as good as silent
                 feed.heard, feed.arrival, feed.stamp = now, sample.arrival, sample.time
-            updated.append(name)
+            updated.add(name)
         if faults:
             self.counts.update(faults)
+        self._derive(updated, sample)
         return updated
 
     def sensor_time(self, time: float, track: Track) -> float:
         """A time on the line, as the sensor behind `track` would stamp it."""
-        source = next((feed.source for feed in self.by_name.values() if feed.track is track), None)
-        return round(time - self.timeline.offset(source or ""), 6)
+        clock = next((feed.clock for feed in self.by_name.values() if feed.track is track), "")
+        return round(time - self.timeline.offset(clock), 6)
 
-    def _splice(self, sample: Sample, jump: float) -> None:
-        fed = {name: feed for name, feed in self.by_name.items() if feed.source == sample.source}
-        for feed in fed.values():
-            feed.restart()
-        self.restarted.update(fed)
-        silence = sample.arrival - max((feed.arrival for feed in fed.values()), default=sample.arrival)
-        if jump < 0 or jump - silence > DISAGREEMENT / 2:  # otherwise it was a plain gap
-            self.counts["clock_step"] += 1
-            self.notices.append(f"the clock of {sample.source or 'the recording'} stepped by {jump:+.0f} s")
+    def _derive(self, updated: set[str], sample: Sample) -> None:
+        if not updated.isdisjoint(INERTIAL):
+            for time, period, values in self.imu.advance(self.timeline.now):
+                if self._mean_rise and self.by_name["heave"].source == DERIVED:
+                    values["heave"] += self._rise_to_reference(self._origin(DERIVED), time, values)
+                self._put(time, period, values, "accel_z", updated, sample)
+        if self.points.is_wanted and not updated.isdisjoint(self.points.made_from):
+            for time, period, values in self.points.advance(self.heave_origin and self.heave_origin.at):
+                self._put(time, period, values, "heave" if "heave" in updated else "roll", updated, sample)
 
-    def _take_over(self, name: str, source: str) -> bool:
+    def _put(
+        self, time: float, period: float, values: Mapping[str, float], like: str, updated: set[str], sample: Sample
+    ) -> None:
+        clock = self.by_name[like].clock
+        for name, value in values.items():
+            feed = self.by_name[name]
+            if feed.source == DERIVED or self._take_over(name, DERIVED, clock, value):
+                feed.add_derived(time, value, period)
+                feed.clock, feed.heard, feed.arrival = clock, self.timeline.now, sample.arrival
+                feed.stamp = time - self.timeline.offset(clock)
+                updated.add(name)
+
+    def in_hull_axes(self, sample: Sample) -> dict[str, float]:
+        mounting = self._origins.of(sample.source).mounting
+        values = sample.values if mounting is None else in_hull_axes(sample.values, mounting)
+        if lost := sorted(sample.values.keys() - values.keys()):
+            self.notices.append(
+                f"{', '.join(lost)} is not used: `mounting` needs all of a sensor's axes in one message"
+            )
+        return values
+
+    def _tell(self, name: str, fault: Irregularity, suspect: tuple[float, float] | None) -> None:
         feed = self.by_name[name]
-        if feed.source is not None:
-            if self.timeline.now - feed.heard <= feed.track.reach:
-                return False
-            self.counts["failover"] += 1
-            self.notices.append(f"{name} now comes from {source}, as {feed.source} stopped")
-            feed.restart()  # two sensors' difference is not motion
-            self.restarted.add(name)
-        feed.source = source
+        if fault == "spike" and suspect and feed.is_worth_telling(suspect[1]):
+            self.notices.append(f"a lone spike in {name} was set aside")
+        elif fault == "frozen":
+            self.notices.append(f"{name} from {feed.source or 'the recording'} is frozen")
+            if feed.track.times:
+                self._restart(name)
+
+    def _after(self, verdict: Verdict, sample: Sample, moved: float) -> bool:
+        """Whether the sample is still to be used. Its source's clock was `moved` by so much, to join the line."""
+        if verdict == "duplicate" or verdict == "late":
+            self.counts[verdict] += 1
+            return False
+        fed = {
+            name: feed for name, feed in self.by_name.items() if feed.clock == sample.source and feed.source is not None
+        }
+        for name in fed:
+            self._restart(name)
+        silence = sample.arrival - max((feed.arrival for feed in fed.values()), default=sample.arrival)
+        whose = f"the clock of {sample.source or 'the recording'}"
+        if verdict == "shifted":
+            self.counts["clock_offset"] += 1
+            self.notices.append(f"{whose} is {-moved:+.1f} s from the others', and is brought into line")
+        elif moved > 0 or -moved - silence > DISAGREEMENT / 2:  # otherwise it was a plain gap
+            self.counts["clock_step"] += 1
+            if all(abs(sample.time - feed.stamp) > LATENESS for feed in fed.values()):  # not merely late
+                self.clock_steps[sample.source] += 1
+            self.notices.append(f"{whose} stepped by {-moved:+.0f} s")
         return True
+
+    def _restart(self, name: str) -> None:
+        self.by_name[name].restart()
+        self.by_name[name].since = self.timeline.now
+        self.points.restart(name)
+        self.restarted.add(name)
+
+    def _origin(self, source: str) -> Origin:
+        """What is derived is for the accelerometer's place."""
+        origin, accelerometer = self._origins.of(source), self.by_name["accel_z"].source
+        if source == DERIVED and accelerometer is not None:
+            return origin._replace(at=self._origins.of(accelerometer).at)
+        return origin
+
+    def _take_over(self, name: str, source: str, clock: str, value: float) -> bool:
+        feed, now = self.by_name[name], self.timeline.now
+        if feed.frozen_at.get(source) == value:
+            return False
+        if feed.source is not None:
+            has_stopped = now - feed.heard > feed.track.reach
+            if not has_stopped and not self._is_better(name, source):
+                return False
+            if has_stopped or now - feed.since > _STARTING:
+                self.counts["failover"] += 1
+                why = f"as {feed.source} stopped" if has_stopped else "which is preferred"
+                self.notices.append(f"{name} now comes from {source}, {why}")
+            self._restart(name)  # two sensors' difference is not motion
+        if name == "heave":
+            origin = self._origin(source)
+            if self.heave_origin is None or origin.rank < self.heave_origin.rank:
+                self.heave_origin = origin
+            self._mean_rise = None if origin.at == self.heave_origin.at else RunningMean()
+        feed.source, feed.clock, feed.since = source, clock, now
+        return True
+
+    def _is_better(self, name: str, source: str) -> bool:
+        feed, now, rank = self.by_name[name], self.timeline.now, self._origins.of(source).rank
+        if rank >= self._origins.of(feed.source or "").rank:
+            return False
+        rival, since, until = self._challengers.get(name, (source, now, now))
+        if now - until > max(feed.track.reach, 3):
+            rival, since = source, now
+        if rival == source:
+            self._challengers[name] = source, since, now
+        return now - feed.since <= _STARTING or (rival == source and now - since >= _STEADY)
+
+    def _rise_to_reference(self, origin: Origin, time: float, values: Mapping[str, float]) -> float:
+        """So that heave means the same point's after a failover. List and trim do not count."""
+        assert self.heave_origin
+        assert self._mean_rise
+        arm = [to - at for to, at in zip(self.heave_origin.at or (0, 0, 0), origin.at or (0, 0, 0), strict=True)]
+        roll, pitch = (values[name] if name in values else self.tracks[name].at(time) for name in ("roll", "pitch"))
+        height = rise(arm, *(0.0 if math.isnan(angle) else angle for angle in (roll, pitch)))
+        return height - self._mean_rise.add(time, height)

@@ -22,7 +22,7 @@ class Plans:
         now = self._feeds.timeline.now
         for name, values in plan.values.items() if math.isfinite(now) else ():
             times, orders = self._orders.setdefault(name, ([], []))
-            made = plan.time + self._feeds.timeline.offset(self._feeds.by_name[name].source or "")
+            made = plan.time + self._feeds.timeline.offset(self._feeds.by_name[name].clock)
             made = made if abs(made - now) < DISAGREEMENT else now
             replaced = bisect_left(times, made + plan.leads[0] - 1e-6)
             past = max(bisect_left(times, now - 1) - 1, replaced - MOST_PLANNED, 0)

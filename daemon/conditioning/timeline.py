@@ -11,14 +11,20 @@ DISAGREEMENT = 30.0  # s: a source further than this from the others is on anoth
 LATENESS = 2.0  # s: how far behind its source a sample may be, and how long a step back must last to be believed
 MOST_SOURCES = 256
 _MOST_REMEMBERED = 8192
+_WATCH = 5.0  # s over which a source's freshest sample shows how far its clock is behind the others'
+_IN_STEP = 0.5  # s
+_SLEW = 0.01  # s in each watch, for a clock that drifts
 
-Verdict = Literal["placed", "spliced", "duplicate", "late"]
+Verdict = Literal["placed", "spliced", "shifted", "duplicate", "late"]
 
 
 @dataclass
 class _Source:
     offset: float  # from its stamps to the time line
     latest: float = -math.inf  # stamp
+    lag: float | None = None  # behind the line, when it was last in step; None until it has been
+    least_lag: float = math.inf  # in this watch
+    watch_ends: tuple[float, float] = (-math.inf, -math.inf)  # by its own stamps, and on the line
     behind: list[float] = field(default_factory=list)  # the first and last stamp of a run of late ones
     recent: deque[tuple[float, int]] = field(default_factory=deque)
     fingerprints: set[int] = field(default_factory=set)
@@ -51,26 +57,56 @@ class Timeline:
     def offset(self, source: str) -> float:
         return self._sources[source].offset if source in self._sources else 0.0
 
-    def place(self, sample: Sample) -> tuple[Verdict, float]:
-        """The sample's time on the line. After a splice, its source's past no longer joins its present."""
-        stamp = sample.time
-        source = self._sources.get(sample.source) or self._admit(sample)
+    def place(self, sample: Sample) -> tuple[Verdict, float, float]:
+        """The sample's time on the line, and how far its source was moved. Then its past no longer joins it."""
+        stamp, is_new = sample.time, sample.source not in self._sources
+        source = self._admit(sample) if is_new else self._sources[sample.source]
         if source.is_repeat(sample):
-            return "duplicate", math.nan
+            return "duplicate", math.nan, 0.0
         verdict: Verdict = "placed"
+        before = source.offset
+        if is_new and before and sum(other.offset == before for other in self._sources.values()) == 1:
+            verdict, before = "shifted", next(iter(self._sources.values())).offset
         if stamp < source.latest - LATENESS:
             if not source.has_stepped_back(stamp):
-                return "late", math.nan
+                return "late", math.nan, 0.0
             verdict = "spliced"
         elif self._has_jumped(stamp, source):
             verdict = "spliced"
         if verdict == "spliced":
             source.offset, source.latest = self._offset_for(stamp, source), stamp
+        if abs(stamp - source.latest) > _IN_STEP or verdict == "spliced":
+            self._doubt_clocks(stamp, source)
+        source.least_lag = min(source.least_lag, self.now - stamp - source.offset)
+        if stamp >= source.watch_ends[0] and self.now >= source.watch_ends[1] and self._align(stamp, source):
+            verdict = "shifted"
         source.behind.clear()
         source.latest = max(source.latest, stamp)
         time = stamp + source.offset
         self.now = max(self.now, time)
-        return verdict, time
+        return verdict, time, source.offset - before
+
+    def _doubt_clocks(self, stamp: float, source: _Source) -> None:
+        """A small step back leaves this source behind, and one forward leaves all the others."""
+        if stamp <= source.latest:
+            source.lag, source.watch_ends = None, (min(source.watch_ends[0], stamp + _WATCH), source.watch_ends[1])
+        elif stamp + source.offset - self.now > _IN_STEP:
+            for other in self._sources.values():
+                other.lag = None
+
+    def _align(self, stamp: float, source: _Source) -> bool:
+        """End a watch, and say whether the source was moved up. One that was in step and fell back is only late."""
+        lag, was_watched = source.least_lag, source.watch_ends[0] > -math.inf
+        source.least_lag, source.watch_ends = math.inf, (stamp + _WATCH, self.now + _WATCH)
+        if not was_watched:
+            return False
+        if source.lag is None and lag > _IN_STEP:
+            source.offset += lag
+            return True
+        if source.lag is None or lag < source.lag + _IN_STEP / 2:
+            source.lag = max(lag, 0)
+            source.offset += _SLEW if lag > _IN_STEP / 2 else 0
+        return False
 
     def _has_jumped(self, stamp: float, source: _Source) -> bool:
         """A gap that only just spliced one source must also splice those that share its clock."""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from daemon.config.schema import Config, Field, ForecastEntry
+from daemon.config.schema import BuiltInAlert, Config, Field, ForecastEntry, Input
 from models.errors import InputError
 from models.forecasting.catalogue import SHIPPED_FORECASTERS, built_in
 from models.signals.channels import CHANNELS, ChannelTable, unit_factor
@@ -15,10 +15,6 @@ from models.signals.grid import USUAL_STEP
 from models.signals.yaml_file import not_one_of, read_yaml
 
 MOST_STEPS = 300
-SILENCE_ALERT = "sensor_silent"
-DEGRADED_ALERT = "input_degraded"
-FAULT_ALERT = "model_fault"
-UNFAMILIAR_ALERT = "outside_training"
 _NAME = re.compile(r"\w([\w .-]{0,62}\w)?")  # safe as one level of a topic
 _TOPIC_FILTER = re.compile(r"((\+|[^/+#\0]*)/)*(\+|#|[^/+#\0]*)")
 
@@ -26,10 +22,13 @@ _TOPIC_FILTER = re.compile(r"((\+|[^/+#\0]*)/)*(\+|#|[^/+#\0]*)")
 def load_config(path: Path | None) -> Config:
     if path is None:
         return Config()
-    config = read_yaml(path, Config)
+    return _located(checked(read_yaml(path, Config), str(path)), path.parent)
+
+
+def checked(config: Config, name: str) -> Config:
     if problems := list(_problems(config)):
-        raise InputError("\n".join(f"{path}: {problem}" for problem in problems))
-    return _located(config, path.parent)
+        raise InputError("\n".join(f"{name}: {problem}" for problem in problems))
+    return config
 
 
 def _located(config: Config, folder: Path) -> Config:
@@ -41,6 +40,7 @@ def _located(config: Config, folder: Path) -> Config:
     table, model = config.vessel.transfer_functions, config.sea_state.model
     return replace(
         config,
+        capture=replace(config.capture, dir=config.capture.dir and str((folder / config.capture.dir).absolute())),
         vessel=replace(config.vessel, transfer_functions=table and located(table)),
         sea_state=replace(config.sea_state, model=model and located(model)),
         forecasts={
@@ -55,18 +55,18 @@ def _problems(config: Config) -> Iterator[str]:
     yield from _bad_names("vessel.name", [config.vessel.name])
     yield from _bad_names("channels", config.channels, taken=[*CHANNELS, "time", "source"])
     yield from _bad_names("forecasts", config.forecasts)
-    yield from _bad_names("limits", config.limits, taken=[SILENCE_ALERT, DEGRADED_ALERT, FAULT_ALERT, UNFAMILIAR_ALERT])
+    yield from _bad_names("limits", config.limits, taken=BuiltInAlert)
+    yield from _bad_names("points", config.points)
+    yield from _bad_names("operations", config.operations)
     yield from _bad_fields("columns", config.columns, table)
     for i, entry in enumerate(config.inputs):
-        if not _TOPIC_FILTER.fullmatch(entry.topic):
-            yield f"inputs[{i}].topic: '+' must be a whole level, and '#' the whole last one"
-        if entry.fields and entry.format != "json":
-            yield f"inputs[{i}].fields: only the json format has fields to map"
-        yield from _bad_fields(f"inputs[{i}].fields", entry.fields, table)
+        yield from _bad_input(f"inputs[{i}]", entry, table)
     for name, forecast in config.forecasts.items():
         yield from _bad_forecast(f"forecasts.{name}", forecast, table)
     for name, limit in config.limits.items():
         yield from _unknown(f"limits.{name}.channel", [limit.channel], table)
+    for name, operation in config.operations.items():
+        yield from _unknown(f"operations.{name}.limits", operation.limits, table)
     if config.mqtt.password_file and not config.mqtt.username:
         yield "mqtt.password_file: needs mqtt.username too"
 
@@ -81,6 +81,18 @@ def _bad_names(place: str, names: Iterable[str], taken: Iterable[str] = ()) -> I
 
 def _unknown(place: str, names: Iterable[str], allowed: Mapping[str, object]) -> Iterator[str]:
     return (f"{place}: {not_one_of(name, allowed)}" for name in names if name not in allowed)
+
+
+def _bad_input(place: str, entry: Input, table: ChannelTable) -> Iterator[str]:
+    if not _TOPIC_FILTER.fullmatch(entry.topic):
+        yield f"{place}.topic: '+' must be a whole level, and '#' the whole last one"
+    yield from _bad_fields(f"{place}.fields", entry.fields, table)
+    if entry.format != "json":
+        yield from _unknown(f"{place}.fields", (field.name or name for name, field in entry.fields.items()), table)
+    if entry.heave_positive and entry.format not in ("nmea", "signalk"):
+        yield f"{place}.heave_positive: is for nmea and signalk; here, use fields: {{heave: {{sign: -1}}}}"
+    if entry.context and entry.format != "signalk":
+        yield f"{place}.context: only the signalk format has one"
 
 
 def _bad_fields(place: str, fields: Mapping[str, Field], table: ChannelTable) -> Iterator[str]:

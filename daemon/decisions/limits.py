@@ -8,12 +8,16 @@ import numpy as np
 from daemon.config.schema import Limit
 from daemon.decisions.alerts import AlertBoard
 from daemon.messages import Message
-from models.arrays import Floats
+from models.forecasting.prospect import Prospect
+from models.signals.history import History
 
 RELEASE = 0.9  # of the limit
 ALARM_HOLD = 30.0  # s under RELEASE before an alarm ends: longer than any roll period
-WARNING_HOLD = 10.0  # s at under half the warning's probability
+WARNING_RELEASE = 0.8  # of its probability
+SHORTEST_WARNING = 1.0  # s
+LEAST_SUMMARISED = 120.0  # s of data before an RMS is judged, or its whole window if that is shorter
 _WORSE = 1.1  # an alarm's text is renewed when the peak grows by this
+_STATISTICS = {"value": "{}", "maximum": "{}", "rms": "RMS {}", "significant": "significant {}"}
 
 
 class LimitWatch:
@@ -21,50 +25,91 @@ class LimitWatch:
 
     def __init__(self, name: str, limit: Limit, unit: str, board: AlertBoard) -> None:
         self.name, self.limit, self._unit, self._board = name, limit, unit, board
-        self._alarm_left = self._warning_left = 0.0
+        self.is_of_samples = limit.statistic in ("value", "maximum")
+        self._subject = _STATISTICS[limit.statistic].format(limit.channel)
+        self._hold, self._release = (limit.window, 1.0) if limit.statistic == "maximum" else (ALARM_HOLD, RELEASE)
+        self._alarm_left = self._warning_left = self._seen = 0.0
         self._announced_peak = 0.0
-        self._warning = ""
+        self._alarm = self._warning = ""
         self._last_measured = -math.inf
         self._changed = True
 
+    def resume(self) -> None:
+        """An alert from before a restart must be seen to end, like any other."""
+        if (alert := self._board.alerts.get(self.name)) and alert.priority == "alarm":
+            self._alarm, self._alarm_left = alert.message.partition("; ")[0], self._hold * alert.active
+
     def measured(self, time: float, size: float, period: float) -> bool:
-        """Take one sample's absolute value, and say whether there is something to announce."""
+        """Take one absolute value, and say whether there is something to announce."""
         seen = min(max(time - self._last_measured, 0), 2 * period, 2.0)
         self._last_measured = time
         if size > self.limit.above:
-            self._alarm_left = ALARM_HOLD
+            self._alarm_left = self._hold
             if size > _WORSE * self._announced_peak:
                 self._announced_peak, self._changed = size, True
+                self._alarm = f"{self._subject} reached {size:.3g} {self._unit}, past the limit of {self._bound}"
         elif self._alarm_left > 0:
-            self._alarm_left = ALARM_HOLD if size > RELEASE * self.limit.above else self._alarm_left - seen
+            self._alarm_left = self._hold if size > self._release * self.limit.above else self._alarm_left - seen
             if self._alarm_left <= 0:
                 self._announced_peak, self._changed = 0.0, True
+        if self._seen < self.limit.window and self.limit.statistic != "value":
+            self._seen += seen
+            self._changed |= self._seen >= self.limit.window
         return self._changed
 
-    def forecast(self, futures: Floats, step: float) -> bool:
-        """Take equally likely absolute values [future, lead], and say whether there is something to announce."""
-        passed = np.logical_or.accumulate(futures > self.limit.above, axis=1).mean(axis=0)
-        if passed[-1] >= self.limit.probability:
-            lead = (np.argmax(passed >= passed[-1] / 2) + 1) * step
-            self._warning = f"is forecast to pass {self._bound} in about {lead:.3g} s ({passed[-1]:.0%} likely)"
+    def summarised(self, time: float, history: History) -> bool:
+        summary = history.summary(self.limit.channel, self.limit.window)
+        if summary is None or summary.seconds < 0.95 * min(LEAST_SUMMARISED, self.limit.window):
+            return False
+        self._seen = self._seen or summary.seconds
+        return self.measured(time, summary.rms * (1 if self.limit.statistic == "rms" else 2), history.step)
+
+    def forecast(self, prospect: Prospect) -> bool:
+        """Say whether there is something to announce."""
+        channel, step = self.limit.channel, prospect.step
+        leads = min(max(round(self.limit.lookahead / step), 1), prospect.leads)
+        if futures := prospect.futures([channel], leads):
+            mean, errors = futures[0]
+        elif (guessed := prospect.guessed_errors(channel, leads)) is not None:
+            mean, errors = prospect.mean(channel)[:leads], guessed
+        else:
+            return self._changed
+        beyond = np.abs(errors + mean.astype(np.float32)) > self.limit.above
+        chance = np.count_nonzero(beyond.any(axis=1)) / len(beyond)
+        if chance >= self.limit.probability:
+            lead = (np.median(beyond[beyond.any(axis=1)].argmax(axis=1)) + 1) * step
+            self._warning = f"is forecast to pass {self._bound} in about {lead:.2g} s ({chance:.0%} likely)"
             self._changed |= self._warning_left <= 0
-            self._warning_left = WARNING_HOLD
-        elif self._warning_left > 0 and passed[-1] < self.limit.probability / 2:
-            self._warning_left -= step
+        if self._warning_left <= 0:
+            self._warning_left = SHORTEST_WARNING * (chance >= self.limit.probability)
+        else:
+            lasts = chance >= WARNING_RELEASE * self.limit.probability
+            self._warning_left = max(self._warning_left - step, 1e-9 * lasts)
             self._changed |= self._warning_left <= 0
         return self._changed
 
     def announce(self, time: float | None) -> Iterator[Message]:
         self._changed = False
-        channel = self.limit.channel
+        old = self._board.alerts.get(self.name)
+        if old is None or old.acknowledged:
+            self._alarm *= self._alarm_left > 0
+        earlier = f"{self._alarm}; now " * bool(self._alarm)  # an alarm that nobody saw is still told
         if self._alarm_left > 0:
-            text = f"{channel} reached {self._announced_peak:.3g} {self._unit}, past the limit of {self._bound}"
-            yield from self._board.activate(self.name, time, "alarm", text)
+            yield from self._board.activate(self.name, time, "alarm", self._alarm)
         elif self._warning_left > 0:
-            yield from self._board.activate(self.name, time, "warning", f"{channel} {self._warning}")
+            yield from self._board.activate(self.name, time, "warning", f"{earlier}{self._subject} {self._warning}")
         else:
-            yield from self._board.clear(self.name, time, f"{channel} is within {self._bound}")
+            yield from self._board.clear(
+                self.name, time, f"{earlier}{self._subject} is within {self._bound}{self._over}"
+            )
 
     @property
     def _bound(self) -> str:
         return f"{self.limit.above:g} {self._unit}".strip()
+
+    @property
+    def _over(self) -> str:
+        if self.limit.statistic == "value":
+            return ""
+        minutes = f"{self.limit.window / 60:.3g} min"
+        return f" over {minutes}" if self._seen >= self.limit.window else f" so far, but {minutes} have not been seen"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from daemon.config.loading import FAULT_ALERT, UNFAMILIAR_ALERT
+from daemon.config.schema import BuiltInAlert
 from daemon.decisions.alerts import AlertBoard
 from daemon.messages import Message
 from models.forecasting.blend import Blend
@@ -20,14 +20,14 @@ class ModelWatch:
         if dropped:
             none_left = any(len(blend.failures) == len(blend.models) for blend in blends.values())
             text = f"dropped {', '.join(dropped)}: {'a forecast has stopped' if none_left else 'the others go on'}"
-            yield from self._board.activate(FAULT_ALERT, time, "warning" if none_left else "caution", text)
+            yield from self._board.activate(BuiltInAlert.MODEL_FAULT, time, "warning" if none_left else "caution", text)
         else:
-            yield from self._board.clear(FAULT_ALERT, time, "every model is working")
+            yield from self._board.clear(BuiltInAlert.MODEL_FAULT, time, "every model is working")
 
         self._unfamiliar_at |= {channel: now for blend in blends.values() for channel in blend.unfamiliar}
         outside = [name for name, seen in self._unfamiliar_at.items() if abs(now - seen) < UNFAMILIAR_HOLD]
         if outside:
             text = f"{', '.join(outside)} outside the range that the model was trained on: its band is widened"
-            yield from self._board.activate(UNFAMILIAR_ALERT, time, "caution", text)
+            yield from self._board.activate(BuiltInAlert.UNFAMILIAR, time, "caution", text)
         else:
-            yield from self._board.clear(UNFAMILIAR_ALERT, time, "the inputs are within the training range")
+            yield from self._board.clear(BuiltInAlert.UNFAMILIAR, time, "the inputs are within the training range")

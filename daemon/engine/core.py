@@ -1,37 +1,50 @@
 """The step loop."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 
 from daemon.conditioning.feeds import Feeds
 from daemon.conditioning.plans import Plans
 from daemon.config import Config
+from daemon.config.schema import BuiltInAlert
 from daemon.decisions.alerts import AlertBoard
+from daemon.decisions.dangers import DangerWatch
 from daemon.decisions.limits import LimitWatch
 from daemon.decisions.models import ModelWatch
+from daemon.decisions.operations import Present
+from daemon.engine.deciding import Operations
 from daemon.engine.forecasting import ForecastRun
 from daemon.engine.health import InputHealth
 from daemon.engine.observing import Observer
-from daemon.events import Acknowledgement, Event, Shed, Tick
-from daemon.messages import Message
+from daemon.events import Acknowledgement, CaptureFault, Event, Notice, Shed, Tick
+from daemon.messages import Alert, Message, SeaState
 from models.arrays import Floats
+from models.signals.grid import USUAL_STEP
 from models.signals.samples import Plan, Sample
 
 _HEALTH_EVERY = 0.5  # s on the time line
 
 
 class Engine:
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, rig: bool = False) -> None:
+        """On a `rig`, data may come at any speed."""
         table = config.channel_table()
-        self.feeds = Feeds(table)
+        self.feeds = Feeds(config)
         self.board = AlertBoard()
+        self.alert_names = {*config.limits, *BuiltInAlert}
         self._plans = Plans(self.feeds)
         self._runs = [ForecastRun(name, config, self.feeds, self._plans) for name in config.forecasts]
         self._models = ModelWatch(self.board)
         self._observer = Observer(config, self.feeds)
         self._health = InputHealth(config, self.feeds, self.board)
+        self._dangers = DangerWatch(config.vessel, self.board)
+        self._operations = Operations(config, self.feeds, self._runs, self._observer.history, rig)
         self._watches = [
-            LimitWatch(name, limit, table[limit.channel].unit, self.board) for name, limit in config.limits.items()
+            (
+                LimitWatch(name, limit, table[limit.channel].unit, self.board),
+                next((run for run in self._runs if limit.channel in run.channels and limit.lookahead), None),
+            )
+            for name, limit in config.limits.items()
         ]
         self._next_health = -math.inf
 
@@ -47,8 +60,14 @@ class Engine:
                 return self._tick(event)
             case Acknowledgement():
                 return self.board.acknowledge(event.alert)
-            case Shed():
-                return self._health.degraded("the daemon fell behind, and dropped its oldest messages", self._time())
+            case Shed() | Notice():
+                self._health.note(getattr(event, "text", "the daemon fell behind, and dropped its oldest messages"))
+                return self._health.caution(self._time())
+            case CaptureFault(cause=None):
+                return self.board.clear(BuiltInAlert.NOT_RECORDING, self._time(), "the black box is recording")
+            case CaptureFault():
+                text = f"the black box is not recording: {event.cause}; forecasts go on"
+                return self.board.activate(BuiltInAlert.NOT_RECORDING, self._time(), "caution", text)
 
     def state(self) -> dict[str, Floats]:
         return {key: array for run in self._runs for key, array in run.state().items()}
@@ -57,57 +76,82 @@ class Engine:
         """Before the first event. Gives the forecasts whose state it was."""
         return [run.name for run in self._runs if run.restore(state)]
 
+    def resume(self, alerts: Mapping[str, Alert]) -> list[Message]:
+        """Before the first event: take up the alerts that an earlier run left open."""
+        self.board.alerts |= {name: alert for name, alert in alerts.items() if name in self.alert_names}
+        for watch, _ in self._watches:
+            watch.resume()
+        return [Message(f"alert/{name}", alert) for name, alert in self.board.alerts.items()]
+
     def _sample(self, sample: Sample) -> Iterator[Message]:
         feeds = self.feeds
-        updated = set(feeds.accept(sample))
-        if not updated:
-            return
+        updated = feeds.accept(sample)
+        now = feeds.timeline.now
         if feeds.restarted:
             self._restart_grids()
         for run in self._runs:
-            run.outlook = None
+            run.has_stepped = False
             if not updated.isdisjoint(run.outputs):
                 yield from run.advance()
-        for watch in self._watches:
-            if self._judge(watch, updated):
+        has_measured = False
+        for message in self._observer.advance() if updated else ():
+            yield message
+            if isinstance(message.payload, dict):
+                has_measured = True
+                yield from self._dangers.measured(now, message.payload, self._observer.history)
+            elif isinstance(message.payload, SeaState):
+                yield from self._dangers.estimated(now, message.payload, self._observer.history)
+        if self._operations.watches and updated:
+            yield from self._operations.advance(self._present(sample.arrival), updated, has_measured)
+        for watch, forecaster in self._watches:
+            if self._judge(watch, forecaster, updated, has_measured):
                 yield from watch.announce(self._time())
-        yield from self._observer.advance()
         for notice in feeds.notices:
-            yield from self._health.degraded(notice, self._time())
-        if feeds.timeline.now >= self._next_health or not updated.isdisjoint(self._health.silent):
-            self._next_health = feeds.timeline.now + _HEALTH_EVERY
-            yield from self._health.check(sample.arrival, self._time())
-            if blends := {run.name: run.blend for run in self._runs if run.blend}:
-                yield from self._models.check(blends, feeds.timeline.now, self._time())
+            self._health.note(notice)
+        if now >= self._next_health or feeds.notices or not updated.isdisjoint(self._health.silent):
+            self._next_health = now + _HEALTH_EVERY
+            yield from self._check_health(sample.arrival)
+
+    def _check_health(self, arrival: float) -> Iterator[Message]:
+        time = self._time()
+        yield from self._health.check(arrival, time)
+        if blends := {run.name: run.blend for run in self._runs if run.blend}:
+            yield from self._models.check(blends, self.feeds.timeline.now, time)
 
     def _restart_grids(self) -> None:
         restarted = [self.feeds.tracks[name] for name in self.feeds.restarted]
         for run in self._runs:
             if not self.feeds.restarted.isdisjoint(run.outputs):
-                run.grid.restart()
+                run.restart()
         if self._observer.grid.pacer in restarted:
             self._observer.grid.restart()
 
-    def _judge(self, watch: LimitWatch, updated: set[str]) -> bool:
+    def _judge(self, watch: LimitWatch, run: ForecastRun | None, updated: Set[str], has_measured: bool) -> bool:
         """Show a limit what is new, and say whether it has something to announce."""
-        channel, lookahead = watch.limit.channel, watch.limit.lookahead
+        channel, now = watch.limit.channel, self.feeds.timeline.now
         feed, changed = self.feeds.by_name[channel], False
+        if not watch.is_of_samples:
+            return has_measured and feed.track.is_live(now) and watch.summarised(now, self._observer.history)
         if channel in updated and not math.isnan(feed.extreme):
-            changed = watch.measured(self.feeds.timeline.now, feed.extreme, feed.track.period)
-        run = next((run for run in self._runs if channel in run.outputs), None)
-        if run and lookahead and (futures := run.futures(channel, lookahead)) is not None:
-            changed = watch.forecast(futures, run.grid.step)
+            changed = watch.measured(now, feed.extreme, feed.track.period)
+        if run and run.has_stepped and run.prospect and channel in run.prospect:
+            changed = watch.forecast(run.prospect)
         return changed
 
     def _tick(self, tick: Tick) -> Iterator[Message]:
+        yield from self._operations.tick(self._present(tick.arrival), tick)
         yield from self._health.check(tick.arrival, self._time())
-        for watch in self._watches:
+        for watch, _ in self._watches:
             feed = self.feeds.by_name[watch.limit.channel]
             # A sensor's last word is believed: no later sample will show it to have been a spike.
-            if watch.limit.channel in self._health.silent and feed.guard.suspect:
+            if watch.limit.channel in self._health.silent and feed.guard.suspect and watch.is_of_samples:
                 size = feed.size(feed.guard.suspect[1])
                 if size > watch.limit.above and watch.measured(self.feeds.timeline.now, size, 0.0):
                     yield from watch.announce(self._time())
+
+    def _present(self, arrival: float) -> Present:
+        step = self._observer.grid.step
+        return Present(self.feeds.timeline.now, self._time(), arrival, USUAL_STEP if math.isnan(step) else step)
 
     def _time(self) -> float | None:
         """The present on the motion sensor's own clock."""

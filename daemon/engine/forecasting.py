@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import replace
 
 import msgspec
@@ -17,9 +17,12 @@ from daemon.engine.stepping import Stepper
 from daemon.messages import Forecast, Message
 from models.arrays import Floats
 from models.forecasting.blend import Blend, Outlook
+from models.forecasting.prospect import Derived, Prospect
 from models.forecasting.protocol import Spec
 from models.forecasting.reckoning import RECKONED_FROM
+from models.ocean.points import MADE_FROM
 from models.scoring.running import RunningScores
+from models.signals.channels import INCLINATION
 from models.signals.grid import Step
 
 SCORE_EVERY = 20.0  # s
@@ -35,13 +38,16 @@ class ForecastRun:
         self._stepper = Stepper(self._entry, self._table, feeds)
         self.grid = self._stepper.grid
         units = [self._table[channel].unit for channel in (*self.outputs, *self._entry.other_inputs)]
-        made_for = (name, config.vessel, self._entry, units, config.inputs)
+        made_for = (name, config.vessel, self._entry, units, config.inputs, config.prefer)
         self._identity = hashlib.sha256(msgspec.json.encode(made_for)).hexdigest()[:16]
         self._saved: Mapping[str, Floats] = {}
         self._built_for: Spec | None = None
         self._next_score = -math.inf
         self.blend: Blend | None = None
-        self.outlook: Outlook | None = None  # set only by a sample that completed a step
+        self.prospect: Prospect | None = None  # of the last forecast
+        self.has_stepped = False  # whether the last sample brought one
+        self.channels = config.forecast_channels(name) & self._table.keys()
+        self._derives = self.channels - {*self.outputs}
 
     def advance(self) -> Iterator[Message]:
         stepper = self._stepper
@@ -54,21 +60,15 @@ class ForecastRun:
             shifts = np.array(stepper.shifts()) if blend.needs_shifts else None
             outlook = blend.forecast(stepper.row(step.time), plan, shifts)
             if step.newest is not None and (forecast := self._forecast(blend, outlook, step.time, step.newest)):
-                self.outlook = outlook
+                self.has_stepped = True
                 yield Message(f"forecast/{self.name}", forecast)
                 if "speed" in forecast.channels and "yaw_rate" in forecast.channels:
                     yield self._track(blend, outlook, forecast, step.newest)
             yield from self._learn(blend, step, outlook)
 
-    def futures(self, channel: str, seconds: float) -> Floats | None:
-        """Equally likely absolute values [future, lead] from the step just made, or None if unknown."""
-        output = self.outputs.index(channel)
-        if self.blend is None or self.outlook is None or math.isnan(self.outlook.mean[0, output]):
-            return None
-        leads = min(max(round(seconds / self.grid.step), 1), self._stepper.spec.steps)
-        errors = self.blend.uncertainty.errors([output], self.outlook.scale, leads)[0]
-        mean = self.outlook.mean[:leads, output]
-        return np.asarray(np.abs(mean + self._offset(channel, mean[0]) + errors))
+    def restart(self) -> None:
+        self.grid.restart()
+        self.prospect = None
 
     def state(self) -> dict[str, Floats]:
         """Its keys begin with a digest of the vessel and the config that it was learned under."""
@@ -109,15 +109,34 @@ class ForecastRun:
         }
         if not known:
             return None
-        channels = forecast_bands(outlook, known, (newest - time) / step, self._stepper.spec.steps)
+        derived = self._derived(known, time) if self._derives else None
+        self.prospect = Prospect(time, step, outlook, blend.uncertainty, known, self._feeds.tracks, derived)
+        channels = forecast_bands(
+            outlook, known, self.prospect.derived_bands(), (newest - time) / step, self._stepper.spec.steps
+        )
         if abs(pacer.stamp - newest) < 0.02 * step:
             newest = pacer.stamp
         return Forecast(self._feeds.sensor_time(newest, pacer), step, channels, blend.uncertainty.is_proven)
 
+    def _derived(self, known: Container[str], time: float) -> Derived:
+        """Those that are being measured, and whose motions are all forecast."""
+        points, tracks = self._feeds.points, self._feeds.tracks
+        has = [name in known for name in MADE_FROM]
+        places = {
+            name: (point, quantity)
+            for point, names in enumerate(points.names)
+            for quantity, (name, follows) in enumerate(zip(names, points.known(points.arms[point], has), strict=True))
+            if follows and name not in known and tracks[name].is_live(time)
+        }
+        has_inclination = INCLINATION in self._derives and INCLINATION not in known and has[3] and has[4]
+        return Derived(places, points.arms, [mean.mean for mean in points.means], has_inclination)
+
     def _track(self, blend: Blend, outlook: Outlook, forecast: Forecast, time: float) -> Message:
         names = [name for name in RECKONED_FROM if name in forecast.channels]
         outputs = [self.outputs.index(name) for name in names]
-        errors = blend.uncertainty.errors(outputs, outlook.scale, self._stepper.spec.steps)
+        uncertainty, steps = blend.uncertainty, self._stepper.spec.steps
+        if (errors := uncertainty.errors(outputs, outlook.scale, steps)) is None:
+            errors = np.array([uncertainty.guessed(output, outlook.scale, steps) for output in outputs])
         now = {name: self._feeds.tracks[name].at(time) for name in (*names, "heading")}
         return Message(f"track/{self.name}", reckoned_track(forecast, now, dict(zip(names, errors, strict=True))))
 

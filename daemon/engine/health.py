@@ -1,11 +1,13 @@
 """Alerts about the inputs themselves: a warning when they stop, and a caution when they misbehave."""
 
 import math
+import re
 from collections.abc import Iterator
 
-from daemon.conditioning.feeds import Feed, Feeds
+from daemon.conditioning.feed import Feed
+from daemon.conditioning.feeds import Feeds
 from daemon.config import Config
-from daemon.config.loading import DEGRADED_ALERT, SILENCE_ALERT
+from daemon.config.schema import BuiltInAlert
 from daemon.decisions.alerts import AlertBoard
 from daemon.messages import Message
 from models.forecasting.catalogue import built_in
@@ -13,48 +15,77 @@ from models.signals.channels import MOTIONS
 
 STARTUP_GRACE = 10.0  # s
 CAUTION_HOLD = 60.0  # s
+_DERIVING_GRACE = 40.0  # s for a point's channels
 _CAUTION_EVERY = 5.0  # s between changes of its text, so that a run of faults does not chatter
+_MOST_NOTICES = 4
+_NUMBER = re.compile(r"(?<= )[-+]?(\d[\d.e+]*|nan|inf)")
+_SETTLING = "roll, pitch and heave are withheld while their filters settle on the raw IMU"
 
 
 class InputHealth:
     def __init__(self, config: Config, feeds: Feeds, board: AlertBoard) -> None:
         self._silence, self._feeds, self._board = config.silence, feeds, board
-        self._needed = {limit.channel for limit in config.limits.values()}
+        self._needed = set(config.limited_channels())
         for entry in config.forecasts.values():
             if entry.models and not built_in().keys() & entry.models:  # a trained model stops with any of its inputs
                 self._needed.update(entry.inputs or (), entry.planned)
         self._forecasts = [entry.outputs for entry in config.forecasts.values()]
         outputs = [name for names in self._forecasts for name in names]
-        self._watched = list(dict.fromkeys([*MOTIONS, *outputs, *sorted(self._needed)]))
-        self._started: float | None = None
-        self._caution_until = self._next_caution = -math.inf
+        self._watched = {name: feeds.by_name[name] for name in [*MOTIONS, *outputs, *sorted(self._needed)]}
+        self._derived = {name for names in feeds.points.names for name in names}
+        self._started: tuple[float, float] | None = None  # by the receiver's clock, and on the time line
+        self._notices: dict[str, tuple[str, float]] = {}  # the first words and the last time, by words less figures
+        self._next_caution = -math.inf
         self.silent: list[str] = []
 
     def check(self, arrival: float, time: float | None) -> Iterator[Message]:
         """A channel is silent by the receiver's clock, or by how far the other sensors have gone on without it."""
-        if self._started is None:
-            self._started = arrival
-        feeds, now = self._feeds.by_name, self._feeds.timeline.now
-        heard = [name for name in self._watched if feeds[name].source is not None]
-        stopped = [name for name in heard if self._has_stopped(feeds[name], arrival)]
-        awaited = self._needed.union(*(names for names in self._forecasts if not set(names) & set(heard)))
+        now, is_settling = self._feeds.timeline.now, self._feeds.imu.is_settling
+        if is_settling := is_settling and not self._has_stopped(self._feeds.by_name["accel_z"], arrival):
+            self.note(_SETTLING, hold=2.0)
+        if self._started is None or is_settling:
+            self._started = arrival, now
+        heard = [name for name, feed in self._watched.items() if feed.source is not None]
+        stopped = [name for name in heard if self._has_stopped(self._watched[name], arrival)]
+        awaited = self._needed.union(*(names for names in self._forecasts if set(names).isdisjoint(heard)))
         never = [name for name in self._watched if name in awaited and name not in heard]
-        self.silent = stopped + (never if arrival - self._started > max(STARTUP_GRACE, self._silence) else [])
+        waited = arrival - self._started[0] - max(STARTUP_GRACE, self._silence)
+        self.silent = stopped + [name for name in never if waited > _DERIVING_GRACE * (name in self._derived)]
         if self.silent:
-            text = f"no data for {', '.join(self.silent)}: not forecast, and not checked against limits"
-            yield from self._board.activate(SILENCE_ALERT, time, "warning", text)
+            names = (
+                name + " (frozen)" * (self._watched[name].source in self._watched[name].frozen_at)
+                for name in self.silent
+            )
+            text = f"no data for {', '.join(names)}: not forecast, and not checked against limits"
+            yield from self._board.activate(BuiltInAlert.SILENT, time, "warning", text)
         elif heard and not never:
-            yield from self._board.clear(SILENCE_ALERT, time, "the sensors are being heard")
-        if now >= self._caution_until and heard:
-            yield from self._board.clear(DEGRADED_ALERT, time, "the inputs are behaving")
+            yield from self._board.clear(BuiltInAlert.SILENT, time, "the sensors are being heard")
+        yield from self.caution(time, may_clear=bool(heard))
 
     def _has_stopped(self, feed: Feed, arrival: float) -> bool:
         missed_samples = 3.5 * feed.track.period if math.isfinite(feed.track.period) else 0
-        return max(arrival - feed.arrival, self._feeds.timeline.now - feed.heard) > max(self._silence, missed_samples)
-
-    def degraded(self, text: str, time: float | None) -> Iterator[Message]:
         now = self._feeds.timeline.now
-        self._caution_until = now + CAUTION_HOLD
-        if now >= self._next_caution:
-            self._next_caution = now + _CAUTION_EVERY
-            yield from self._board.activate(DEGRADED_ALERT, time, "caution", text)
+        lateness = now - feed.track.latest if feed.track.times else 0
+        return max(arrival - feed.arrival, now - feed.heard, lateness) > max(self._silence, missed_samples)
+
+    def note(self, text: str, hold: float = CAUTION_HOLD) -> None:
+        key, now = _NUMBER.sub("", text), self._feeds.timeline.now
+        if key not in self._notices and len(self._notices) == _MOST_NOTICES:
+            del self._notices[min(self._notices, key=lambda old: self._notices[old][1])]
+        self._notices[key] = self._notices.get(key, (text,))[0], now + hold
+
+    def caution(self, time: float | None, may_clear: bool = False) -> Iterator[Message]:
+        now = self._feeds.timeline.now
+        if self._notices and now > -math.inf:  # one from before the first sample is held from then
+            held = {
+                key: (text, end if end > -math.inf else now + CAUTION_HOLD)
+                for key, (text, end) in self._notices.items()
+            }
+            self._notices = {key: notice for key, notice in held.items() if notice[1] > now}
+        if self._notices and now >= self._next_caution:
+            text = "; ".join(text for text, _ in self._notices.values())
+            for message in self._board.activate(BuiltInAlert.DEGRADED, time, "caution", text):
+                self._next_caution = max(now, -1e15) + _CAUTION_EVERY
+                yield message
+        elif may_clear and not self._notices:
+            yield from self._board.clear(BuiltInAlert.DEGRADED, time, "the inputs are behaving")

@@ -3,50 +3,51 @@
 import math
 from collections.abc import Iterator
 
-import numpy as np
-
 from daemon.conditioning.feeds import Feeds
 from daemon.config import Config
 from daemon.engine.sea import SeaWatch
 from daemon.messages import Message, Statistics
-from models.scoring.statistics import summarise
 from models.signals.channels import MOTIONS
-from models.signals.grid import USUAL_STEP, Grid
-from models.signals.ring import Ring
+from models.signals.grid import Grid
+from models.signals.history import WINDOW, History
 from models.signals.track import Track
 
-WINDOW = 1200.0  # s
 REPORT_EVERY = 20.0  # s
-_LEAST_SUMMARISED = 20  # rows
+_LEAST_FOR_EXTREMES = 120.0  # s
 
 
 class Observer:
     def __init__(self, config: Config, feeds: Feeds) -> None:
-        self._table, self._feeds = config.channel_table(), feeds
-        self._motions = [feeds.tracks[name] for name in MOTIONS]
+        self._config, self._table, self._feeds = config, config.channel_table(), feeds
+        self._motions = [feeds.by_name[name] for name in MOTIONS]
+        self._motion_tracks = [feed.track for feed in self._motions]
+        self._summarised = [
+            name for name, channel in self._table.items() if channel.wraps_at is None or name in MOTIONS
+        ]
         self.grid = Grid()
-        self._history = Ring(round(1.5 * WINDOW / USUAL_STEP), len(self._table))
+        self.history = History(self._summarised)
         self._sea = SeaWatch(config, feeds)
-        self._next_report = -math.inf
+        self._next_report = self._stamp = -math.inf
 
     def advance(self) -> Iterator[Message]:
-        tracks = self._feeds.tracks
-        now = self._feeds.timeline.now
-        moving = any(now - self._feeds.by_name[name].heard <= tracks[name].reach for name in MOTIONS)
-        for step in self.grid.advance(self._motions if moving else self._quickest()):
-            values = {name: track.at(step.time) for name, track in tracks.items() if track.is_live(step.time)}
-            if step.after_gap:
-                self._history.append([math.nan] * len(tracks))
-            self._history.append([values.get(name, math.nan) for name in tracks])
+        feeds, now = self._feeds, self._feeds.timeline.now
+        moving = any(now - feed.heard <= feed.track.reach for feed in self._motions)
+        for step in self.grid.advance(self._motion_tracks if moving else self._quickest()):
+            stamp, time = feeds.sensor_time(step.time, self.grid.pacer), step.time
+            values = {
+                name: v for name, t in feeds.tracks.items() if t.times and t.is_live(time) and (v := t.at(time)) == v
+            }
+            gap = abs(stamp - self._stamp) if step.after_gap and self._stamp > -math.inf else 0
+            self.history.add(values, self.grid.step, gap)
             self._sea.add(step, self.grid.step)
-            stamp = self._feeds.sensor_time(step.time, self.grid.pacer)
-            live = {name: round(self._table[name].wrapped(v), 6) for name, v in values.items() if not math.isnan(v)}
-            if step.newest is not None or self.grid.pacer.observed(step.time):
+            self._stamp = stamp
+            if step.newest is not None or self.grid.pacer.observed(time):
+                live = {name: round(self._table[name].wrapped(value), 6) for name, value in values.items()}
                 yield Message("measured", {"time": stamp, **live})
-            if step.time >= self._next_report:
-                self._next_report = step.time + REPORT_EVERY - self.grid.step / 2
+            if time >= self._next_report:
+                self._next_report = time + REPORT_EVERY - self.grid.step / 2
                 yield Message("sea_state", self._sea.report(stamp))
-                if statistics := self._statistics(stamp, live):
+                if statistics := self._statistics(stamp, values):
                     yield Message("statistics", statistics)
 
     def _quickest(self) -> list[Track]:
@@ -56,13 +57,23 @@ class Observer:
         return sorted(live, key=lambda track: round(track.period, 2))[:1]
 
     def _statistics(self, stamp: float, live: dict[str, float]) -> Statistics | None:
-        step = self.grid.step
-        rows = self._history.last(min(len(self._history), round(WINDOW / step)))
+        summaries = {name: s for name in self._summarised if name in live and (s := self.history.summary(name))}
+        settled = {name: summary for name, summary in summaries.items() if summary.seconds >= _LEAST_FOR_EXTREMES}
+
+        def chance(channel: str, limit: float) -> float | None:
+            return round(settled[channel].chance_of_passing(limit, WINDOW), 3) if channel in settled else None
+
         channels = {}
-        for column, (name, channel) in enumerate(self._table.items()):
-            if name in live and (channel.wraps_at is None or name in MOTIONS):
-                values = rows[np.isfinite(rows[:, column]), column]
-                if len(values) >= _LEAST_SUMMARISED:
-                    figures = summarise(values, step)._asdict()
-                    channels[name] = {key: figure and float(f"{figure:.5g}") for key, figure in figures.items()}
-        return Statistics(stamp, round(len(rows) * step, 1), channels) if channels else None
+        for name, summary in summaries.items():
+            figures = summary._asdict() | {
+                "probable_maximum": summary.probable_maximum(WINDOW) if name in settled else None
+            }
+            channels[name] = {key: figure and float(f"{figure:.5g}") for key, figure in figures.items()}
+        peaked = {name: limit for name, limit in self._config.limits.items() if limit.statistic in ("value", "maximum")}
+        limits = {name: chance(limit.channel, limit.above) for name, limit in peaked.items()}
+        operations = {
+            name: {channel: chance(channel, limit) for channel, limit in operation.limits.items()}
+            for name, operation in self._config.operations.items()
+        }
+        window = max((summary.seconds for summary in summaries.values()), default=0)
+        return Statistics(stamp, round(window, 1), channels, limits, operations) if channels else None

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from daemon.messages import Band, ChannelScore, Forecast, Score, Track
-from models.arrays import Floats
+from models.arrays import Floats, Singles
 from models.forecasting.blend import Blend, Outlook
 from models.forecasting.reckoning import RECKONED_FROM, reckoned
 from models.forecasting.uncertainty import COVERAGE
@@ -16,24 +16,38 @@ _BAND_SIDES = np.array([0.0, -1.0, 1.0])[:, None]
 
 
 def forecast_bands(
-    outlook: Outlook, known: Mapping[str, tuple[int, float]], late: float, steps: int
+    outlook: Outlook,
+    known: Mapping[str, tuple[int, float]],
+    derived: Mapping[str, tuple[Floats, Floats]],
+    late: float,
+    steps: int,
 ) -> dict[str, Band]:
-    """`known` has each channel's place and offset. The newest sample is `late` steps after the outlook's present."""
-    bands = outlook.mean.T[:, None] + _BAND_SIDES * outlook.half_width.T[:, None]
+    """`known` has each output's place and offset, and `derived` each further channel's mean and half width.
+
+    The newest sample is `late` steps after the outlook's present.
+    """
+    means, widths, sizes = outlook.mean.T, outlook.half_width.T, outlook.scale.tolist()
+    if derived:
+        more_means, more_widths = map(np.array, zip(*derived.values(), strict=True))
+        known = {**known, **{name: (len(means) + i, 0.0) for i, name in enumerate(derived)}}
+        means, widths = np.vstack([means, more_means]), np.vstack([widths, more_widths])
+        sizes += (more_widths[:, -1] + 1e-9).tolist()
     if late > 0.02:
         taps = ((late - 1) * (late - 2) / 2, late * (2 - late), late * (late - 1) / 2)
-        bands = np.sum([tap * bands[..., i : i + steps] for i, tap in enumerate(taps)], axis=0)
-        bands.sort(axis=1)
-        bands = bands[:, [1, 0, 2]]
+        means, widths = np.sum(
+            [tap * np.array([means, widths])[..., i : i + steps] for i, tap in enumerate(taps)], axis=0
+        )
+        widths = np.abs(widths)
+    bands = means[:, None, :steps] + _BAND_SIDES * widths[:, None, :steps]
     for place, offset in known.values():
         if offset:
             bands[place] += offset
-    digits = np.array([[[10.0 ** (4 - math.floor(math.log10(scale)))]] for scale in outlook.scale.tolist()])
-    rounded = np.rint(bands[..., :steps] * digits) / digits
+    digits = np.array([10.0 ** (4 - math.floor(math.log10(size))) for size in sizes])[:, None, None]
+    rounded = np.rint(bands * digits) / digits
     return {name: Band(*rounded[place].tolist()) for name, (place, _) in known.items()}
 
 
-def reckoned_track(forecast: Forecast, now: Mapping[str, float], errors: Mapping[str, Floats]) -> Track:
+def reckoned_track(forecast: Forecast, now: Mapping[str, float], errors: Mapping[str, Singles]) -> Track:
     """The bands come from sailing each recent error trajectory [future, lead]. Sway that is not forecast is 0."""
     futures, leads = errors["speed"].shape
     motion = np.zeros((1 + futures, 3, 1 + leads))

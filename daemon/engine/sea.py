@@ -1,7 +1,6 @@
 """Keeps the motion since the course last changed, and asks the estimator what sea it shows."""
 
 import math
-import re
 
 import numpy as np
 from msgspec.structs import replace
@@ -27,7 +26,7 @@ _HEADING, _SPEED, _TURNED = 3, 4, 5  # the columns after the motions
 
 class SeaWatch:
     def __init__(self, config: Config, feeds: Feeds) -> None:
-        self._estimator, self._feeds, self._inputs = open_sea_model(config), feeds, config.inputs
+        self._estimator, self._feeds = open_sea_model(config), feeds
         self._rows = Ring(round(1.5 * WINDOW / USUAL_STEP), 6)
         self._step, self._turned = USUAL_STEP, 0.0
         self._heave_source: str | None = None
@@ -84,19 +83,11 @@ class SeaWatch:
             return SeaEstimate(reason="vessel.length, beam and draught are not all in the config")
         if self._step > _SLOWEST_STEP:
             return SeaEstimate(reason="the motion sensor is slower than 1 Hz")
-        at = self._heave_point()
+        at = self._feeds.heave_origin and self._feeds.heave_origin.at
         motions = rows[:, :3] if at is None else heave_at(rows[:, :3], -at[0], -at[1])
         if (spectra := motion_spectra(motions, self._step)) is None:
             return SeaEstimate(reason=f"less than {SEGMENT:.0f} s of motion on a steady course")
         return self._estimator.estimate(Observation(spectra, None if math.isnan(speed) else speed, at is not None))
-
-    def _heave_point(self) -> tuple[float, float, float] | None:
-        """That of the input whose topic the heave comes on. A recording has no topics, and takes the first given."""
-        for entry in self._inputs:
-            pattern = re.escape(entry.topic).replace(r"\+", "[^/]*").replace(r"/\#", "").replace(r"\#", ".*")
-            if self._heave_source and re.match(f"{pattern}($|\\W)", self._heave_source):
-                return entry.at
-        return next((entry.at for entry in self._inputs if entry.at), None)
 
     def _on_this_course(self) -> Floats:
         block = max(round(_COURSE_BLOCK / self._step), 1)

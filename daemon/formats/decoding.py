@@ -1,17 +1,28 @@
-"""What all decoders share: their interface, their refusals, and the check that a value is possible."""
+"""What all decoders share: their interface, their refusals, and the way from named values to a sample."""
 
+import math
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from typing import Literal, NamedTuple, Protocol
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, Literal, NamedTuple, Protocol
 
-from daemon.config.schema import Field
+from daemon.config.schema import Field, Input
 from models.signals.channels import ChannelTable, unit_factor
-from models.signals.samples import Plan, Sample
+from models.signals.samples import Plan, Sample, parse_time
 
 LARGEST_PAYLOAD = 1 << 20
+_DISTRUST = 30.0  # s for which a source's angles are refused after one that can only have been degrees
 
 Reason = Literal[
-    "too_large", "malformed", "checksum", "bad_time", "bad_value", "impossible", "no_channels", "flagged", "retained"
+    "too_large",
+    "malformed",
+    "checksum",
+    "bad_time",
+    "bad_value",
+    "impossible",
+    "ambiguous",
+    "no_channels",
+    "flagged",
+    "retained",
 ]
 
 
@@ -28,7 +39,7 @@ Decoded = Sample | Plan | Rejection
 class Decoder(Protocol):
     unused: Counter[str]  # well-formed things that mean nothing here, by name
 
-    def decode(self, payload: bytes, source: str, now: float, arrival: float) -> Iterator[Decoded]:
+    def decode(self, payload: bytes, source: str, now: float, arrival: float) -> Iterable[Decoded]:
         """Never raises, and never yields a value that is not finite. `now` stamps what has no time of its own."""
         ...
 
@@ -43,27 +54,121 @@ def native_unit(channel: str, table: ChannelTable) -> str:
     return "s" if channel == "time" else table[channel].unit
 
 
-def mapped_readings(fields: Mapping[str, Field], table: ChannelTable) -> list[Reading]:
-    """The mapped fields, and every other channel under its own name unless a mapping has taken that name."""
-    readings = [
-        Reading(name, field.name, field.sign * (unit_factor(field.unit, native_unit(name, table)) if field.unit else 1))
-        for name, field in fields.items()
-    ]
-    taken = {*fields, *(field.name.lower() for field in fields.values())}
-    return readings + [Reading(name, name, 1.0) for name in ("time", *table) if name not in taken]
+def mapped_readings(fields: Mapping[str, Field], table: ChannelTable, units: Mapping[str, str] = {}) -> list[Reading]:
+    """The mapped fields, and every other channel under its own name unless a mapping has taken that name.
+
+    `units` are the format's own, where they are not the native ones.
+    """
+    taken = {*fields, *(field.name.lower() for field in fields.values() if field.name)}
+    readings = []
+    for channel, field in {**fields, **{name: Field() for name in ("time", *table) if name not in taken}}.items():
+        unit = field.unit or units.get(channel)
+        factor = unit_factor(unit, native_unit(channel, table)) if unit else 1.0
+        readings.append(Reading(channel, field.name or channel, field.sign * factor))
+    return readings
 
 
-def checked_sample(
-    source: str, time: float, values: dict[str, float], arrival: float, table: ChannelTable
-) -> Iterator[Sample | Rejection]:
-    """The sample without its impossible values, each of which is refused by itself."""
-    for name in [name for name, value in values.items() if not abs(value) <= table[name].bound]:
-        channel = table[name]
-        yield Rejection("impossible", f"{name} {values.pop(name):g} is past ±{channel.bound:g} {channel.unit}")
-    if values:
-        yield Sample(source, time, values, arrival)
+class FieldMap:
+    """Each value that cannot be used is refused by itself, and the rest are kept."""
+
+    def __init__(self, table: ChannelTable, readings: Iterable[Reading]) -> None:
+        self._table = table
+        self.readings: dict[str, list[Reading]] = {}
+        for reading in readings:
+            self.readings.setdefault(reading.name.lower(), []).append(reading)
+        self._plain = {
+            name: (first.channel, first.factor, table[first.channel].bound)
+            for name, (first, *others) in self.readings.items()
+            if not others and first.channel != "time"
+        }
+        self._radians = {
+            reading.channel
+            for readings in self.readings.values()
+            for reading in readings
+            if math.isclose(abs(reading.factor), math.degrees(1))
+        }
+        self._distrusted: dict[str, float] = {}
+        self.unused: Counter[str] = Counter()
+
+    def sample(self, entry: Mapping[str, Any], source: str, time: float, arrival: float) -> list[Decoded]:
+        values: dict[str, float] = {}
+        refused: list[Decoded] = []
+        plain, in_degrees = self._plain, False
+        for key, value in entry.items():
+            if type(value) is float and (known := plain.get(key)) and -known[2] <= value * known[1] <= known[2]:
+                values[known[0]] = value * known[1]
+                continue
+            if not (readings := self.readings.get(key.lower())):
+                note_unused(self.unused, key)
+            for channel, _, factor in readings if readings and value is not None else ():
+                if channel == "time":
+                    try:
+                        time = _stamp(value, factor)
+                    except ValueError as error:
+                        return [Rejection("bad_time", str(error))]
+                elif (number := _number(value)) is None:
+                    refused.append(Rejection("bad_value", f"{key} {value!r:.40} is not a number"))
+                elif abs(number * factor) <= self._table[channel].bound:
+                    values[channel] = number * factor
+                else:
+                    in_degrees |= self._seems_degrees(channel, number)
+                    refused.append(self._impossible(channel, number, factor))
+        if in_degrees or self._distrusted:
+            refused += self._distrust(values, source, time, in_degrees)
+        return [*refused, Sample(source, time, values, arrival)] if values else refused
+
+    def _seems_degrees(self, channel: str, number: float) -> bool:
+        return channel in self._radians and abs(number) <= self._table[channel].bound
+
+    def _impossible(self, name: str, number: float, factor: float) -> Rejection:
+        channel = self._table[name]
+        text = f"{name} {number * factor:g} is past ±{channel.bound:g} {channel.unit}"
+        if self._seems_degrees(name, number):
+            text += f": likely degrees sent as radians, which fields: {{{name}: {{unit: {channel.unit}}}}} mends"
+        return Rejection("impossible", text)
+
+    def _distrust(self, values: dict[str, float], source: str, time: float, in_degrees: bool) -> Iterator[Rejection]:
+        """The smaller angles of a sensor that sends degrees would pass for a heavy roll."""
+        if in_degrees and (source in self._distrusted or len(self._distrusted) < 256):
+            self._distrusted[source] = time
+        if abs(time - self._distrusted.get(source, math.inf)) > _DISTRUST:
+            self._distrusted.pop(source, None)
+        elif angles := [name for name in values if name in self._radians]:
+            for name in angles:
+                del values[name]
+            if not in_degrees:
+                yield Rejection("impossible", "angles are refused while they seem to be degrees sent as radians")
+
+
+def signed_heave(values: dict[str, Any], entry: Input, where: str) -> Iterator[Rejection]:
+    """For a format that does not fix heave's sign. A guess would turn the wave direction about."""
+    if (heave := _number(values.get("heave"))) is None:
+        return
+    if entry.heave_positive:
+        values["heave"] = heave if entry.heave_positive == "up" else -heave
+    else:
+        del values["heave"]
+        text = f"heave from {where} is not used, as it has no fixed sign: give its input heave_positive: up, or down"
+        yield Rejection("ambiguous", text)
 
 
 def note_unused(unused: Counter[str], name: str) -> None:
-    name = name[:32]
+    name = name[:48]
     unused[name if name in unused or len(unused) < 64 else "others"] += 1
+
+
+def _number(value: object) -> float | None:
+    try:
+        return float(value) if isinstance(value, float | int | str) and not isinstance(value, bool) else None
+    except ValueError:
+        return None
+    except OverflowError:
+        return math.inf
+
+
+def _stamp(value: object, factor: float) -> float:
+    """ROS gives a stamp in two parts."""
+    if isinstance(value, dict):
+        seconds, nanoseconds = (value.get(new, value.get(old)) for new, old in (("sec", "secs"), ("nanosec", "nsecs")))
+        return parse_time(parse_time(seconds) + parse_time(nanoseconds, 1e-9))
+    return parse_time(value, factor)

@@ -1,71 +1,85 @@
-"""A JSON object of channels, or a list of them, under native or mapped names."""
+"""A JSON object of channels, a list of them or a bare number, under native or mapped names."""
 
-from collections import Counter
+import math
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any
 
 import msgspec
 
 from daemon.config.schema import Field
-from daemon.formats.decoding import Decoded, Reading, Rejection, checked_sample, mapped_readings, note_unused
+from daemon.formats.decoding import Decoded, FieldMap, Rejection, mapped_readings
 from models.signals.channels import ChannelTable
-from models.signals.samples import MOST_PLANNED, Plan, parse_time
+from models.signals.samples import MOST_PLANNED, Plan, Sample, parse_time
 
 _Step = Annotated[float, msgspec.Meta(gt=0, le=600)]
 _Orders = Annotated[list[float], msgspec.Meta(min_length=1, max_length=MOST_PLANNED)]
+_DEEPEST = 8
+
+
+def parsed_json(payload: bytes) -> Any:
+    """The document, or a Rejection."""
+    try:
+        return msgspec.json.decode(payload)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        return Rejection("malformed", f"not JSON: {error}")
 
 
 class JsonDecoder:
     def __init__(self, table: ChannelTable, fields: Mapping[str, Field]) -> None:
         self._table = table
-        self._readings: dict[str, list[Reading]] = {}
-        for reading in mapped_readings(fields, table):
-            self._readings.setdefault(reading.name.lower(), []).append(reading)
-        self._nested = any("." in name for name in self._readings)
-        self.unused: Counter[str] = Counter()
+        self._map = FieldMap(table, mapped_readings(fields, table))
+        self._names = self._map.readings
+        self._branches = {name[:end] for name in self._names for end, letter in enumerate(name) if letter == "."}
+        self._branches -= {name.rpartition(".")[0] for name in table if name not in fields}
+        self.unused = self._map.unused
 
-    def decode(self, payload: bytes, source: str, now: float, arrival: float) -> Iterator[Decoded]:
-        try:
-            document = msgspec.json.decode(payload)
-        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-            yield Rejection("malformed", f"not JSON: {error}")
-            return
+    def decode(self, payload: bytes, source: str, now: float, arrival: float) -> list[Decoded]:
+        document = parsed_json(payload)
+        if type(document) is dict:
+            return self._entry(document, source, now, arrival)
+        if isinstance(document, Rejection):
+            return [document]
+        if type(document) in (int, float, str):  # named by its topic
+            name = source if source.lower() in self._names else source.rpartition("/")[2]
+            return self._entry({name: document}, source, now, arrival)
+        decoded: list[Decoded] = []
         for entry in document if isinstance(document, list) else [document]:
             if isinstance(entry, dict):
-                yield from self._sample(_flattened(entry) if self._nested else entry, source, now, arrival)
+                decoded += self._entry(entry, source, now, arrival)
             else:
-                yield Rejection("malformed", f"expected an object of channels, got {type(entry).__name__}")
+                decoded.append(Rejection("malformed", f"expected an object of channels, got {type(entry).__name__}"))
+        return decoded
 
-    def _sample(self, entry: dict[str, Any], source: str, time: float, arrival: float) -> Iterator[Decoded]:
-        values: dict[str, float] = {}
-        named, plan = False, None
+    def _entry(self, entry: dict[str, Any], source: str, now: float, arrival: float) -> list[Decoded]:
+        if self._branches:
+            entry = dict(self._leaves(entry, "", _DEEPEST))
+        if "source" in entry and "source" not in self._names and isinstance(entry["source"], str | int):
+            source = f"{source}/{entry.pop('source')!s:.64}"
+        plan = entry.pop("plan") if "plan" in entry and "plan" not in self._names else None
+        decoded = self._map.sample(entry, source, now, arrival)
+        if plan is not None and not any(isinstance(item, Rejection) and item.reason == "bad_time" for item in decoded):
+            return [*decoded, self._plan(plan, self._time_of(entry, decoded, now))]
+        if not decoded and not any(r.channel != "time" for key in entry for r in self._names.get(key.lower(), ())):
+            return [Rejection("no_channels", f"no known channel among {list(entry)[:8]!s:.200}")]
+        return decoded
+
+    def _leaves(self, entry: dict[str, Any], path: str, depth: int) -> Iterator[tuple[str, Any]]:
+        """{"a": {"b": [1]}} as ("a.b.0", 1), where some field reaches that way."""
         for key, value in entry.items():
-            readings = self._readings.get(key.lower(), ())
-            if key == "plan" and not readings:
-                named, plan = True, value
-            elif key == "source" and not readings:
-                source = f"{source}/{value!s:.64}" if isinstance(value, str | int) else source
-            elif not readings:
-                note_unused(self.unused, key)
-            for channel, _, factor in readings:
-                named = named or channel != "time"
-                try:
-                    if value is None:
-                        continue
-                    if channel == "time":
-                        time = parse_time(value, factor)
-                    else:
-                        values[channel] = (value if type(value) is float else _number(value)) * factor
-                except (ValueError, OverflowError) as error:
-                    if channel == "time":
-                        yield Rejection("bad_time", str(error))
-                        return
-                    yield Rejection("bad_value", f"{key} is not a number")
-        if not named:
-            yield Rejection("no_channels", f"no known channel among {list(entry)[:8]!s:.200}")
-        yield from checked_sample(source, time, values, arrival, self._table)
-        if plan is not None:
-            yield self._plan(plan, time)
+            if not depth or (path + key).lower() not in self._branches or not isinstance(value, dict | list):
+                yield path + key, value
+            elif isinstance(value, list):
+                yield from self._leaves({str(i): item for i, item in enumerate(value[:64])}, f"{path}{key}.", depth - 1)
+            else:
+                spread = entry.get(f"{key}_covariance")
+                is_absent = isinstance(spread, list) and spread[:1] == [-1]  # as ROS marks what it does not measure
+                yield from () if is_absent else self._leaves(_angles(value) | value, f"{path}{key}.", depth - 1)
+
+    def _time_of(self, entry: dict[str, Any], decoded: list[Decoded], now: float) -> float:
+        if decoded and isinstance(decoded[-1], Sample):
+            return decoded[-1].time
+        stamps = ((entry[key], r) for key in entry for r in self._names.get(key.lower(), ()) if r.channel == "time")
+        return next((parse_time(stamp, r.factor) for stamp, r in stamps if isinstance(stamp, str | float | int)), now)
 
     def _plan(self, plan: object, time: float) -> Plan | Rejection:
         try:
@@ -74,7 +88,7 @@ class JsonDecoder:
             return Rejection("malformed", f"plan: {error}")
         step, values = orders.pop("step", None), {}
         for key, series in orders.items():
-            for channel, _, factor in self._readings.get(key.lower(), ()):
+            for channel, _, factor in self._names.get(key.lower(), ()):
                 if channel != "time" and isinstance(series, list):
                     values[channel] = [order * factor for order in series]
         if not isinstance(step, float) or len(lengths := {len(series) for series in values.values()}) != 1:
@@ -84,18 +98,14 @@ class JsonDecoder:
         return Plan(time, [step * lead for lead in range(1, lengths.pop() + 1)], values)
 
 
-def _number(value: object) -> float:
-    if isinstance(value, bool) or not isinstance(value, int | str):
-        raise ValueError
-    return float(value)
-
-
-def _flattened(entry: dict[str, Any], depth: int = 8) -> dict[str, Any]:
-    """{"a": {"b": 1}} as {"a.b": 1}."""
-    flat: dict[str, Any] = {}
-    for key, value in entry.items():
-        if isinstance(value, dict) and depth and key != "plan":
-            flat |= {f"{key}.{inner}": leaf for inner, leaf in _flattened(value, depth - 1).items()}
-        else:
-            flat[key] = value
-    return flat
+def _angles(entry: dict[str, Any]) -> dict[str, float]:
+    """A unit quaternion's roll, pitch and yaw, in radians and in its own axes."""
+    parts: list[Any] = [entry.get(key) for key in "wxyz"]
+    if not all(type(part) in (int, float) and abs(part) < 2 for part in parts) or abs(math.hypot(*parts) - 1) > 0.05:
+        return {}
+    w, x, y, z = (part / math.hypot(*parts) for part in parts)
+    return {
+        "roll": math.atan2(2 * (w * x + y * z), 1 - 2 * (x * x + y * y)),
+        "pitch": math.asin(min(max(2 * (w * y - z * x), -1), 1)),
+        "yaw": math.atan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z)),
+    }

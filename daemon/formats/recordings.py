@@ -1,127 +1,166 @@
-"""Recordings on disk as streams of samples, with an account of what was not used."""
+"""Recordings on disk as streams of samples or events, with an account of what was used and what was not."""
 
+import contextlib
 import itertools
-import math
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Literal
+from typing import IO, Literal
+
+import msgspec
 
 from daemon.config import Config
-from daemon.formats.decoding import Reading, Rejection, checked_sample, mapped_readings, native_unit
-from daemon.formats.nmea import NmeaDecoder
+from daemon.config.loading import checked
+from daemon.config.schema import Input
+from daemon.events import Event
+from daemon.formats.captures import SUFFIX, Damage, Header, capture_files, is_capture, read_capture
+from daemon.formats.csv_samples import CsvSamples
+from daemon.formats.decoding import Decoded, Rejection
+from daemon.formats.nmea import TSS1, NmeaDecoder
+from daemon.formats.routing import Received, Router, as_event
 from models.errors import CheckError, InputError
-from models.signals.channels import unit_factor
-from models.signals.csv_table import HEADER_WITHIN, CsvTable
-from models.signals.samples import Sample, parse_time
+from models.signals.csv_table import HEADER_WITHIN
+from models.signals.samples import Sample
 from models.signals.text import read_lines
 
-Format = Literal["csv", "nmea"]
-_OPENING_ROWS = 20
-_HIGHEST_RATE = 5000  # Hz
+Format = Literal["csv", "nmea", "capture"]
 _SENTENCE = re.compile(r"[$!][A-Z0-9]{4,6},")
+_MOST_NAMED = 64  # sources in the account
 
 
 class Recording:
+    """A capture is decoded by its own `inputs`, unless the config names some."""
+
     def __init__(self, path: Path, config: Config, kind: Format | None = None) -> None:
-        self.path = path
-        self._config = config
-        self._table = config.channel_table()
-        if kind is None:
-            head = list(itertools.islice(read_lines(path), HEADER_WITHIN))
-            if not "".join(head).strip():
-                raise CheckError(f"{path}: no usable data: the file is empty")
-            kind = "nmea" if any(map(_SENTENCE.search, head)) else "csv"
-        self._read = self._nmea if kind == "nmea" else self._csv
-        self._samples = 0
+        self.path, self._config = path, config
+        self.kind = kind or _kind_of(path)
+        self._files = capture_files(path) if self.kind == "capture" else [path]
+        if not self._files:
+            raise InputError(f"{path}: a folder with no *{SUFFIX} in it")
+        self.size = sum(file.stat().st_size for file in self._files if file.is_file())
+        self._start_account()
+
+    def _start_account(self) -> None:
+        self._used: dict[str, tuple[dict[str, float], list[int]]] = {}
         self._rejected: Counter[str] = Counter()
         self._first_rejected: dict[str, str] = {}
         self._unused: list[str] = []
+        self._remarks: list[str] = []
+        self._file: IO[bytes] | None = None
+        self._bytes_before = 0
 
     def __iter__(self) -> Iterator[Sample]:
-        self._samples = 0
-        self._rejected.clear()
-        for line, item in self._read():
+        return (event for event in self.events() if isinstance(event, Sample))
+
+    def events(self) -> Iterator[Event | Header]:
+        """Only a capture has arrival times and ticks. A Header comes wherever the daemon started afresh."""
+        self._start_account()
+        for place, item in {"csv": self._csv, "nmea": self._nmea, "capture": self._capture}[self.kind]():
             if isinstance(item, Sample):
-                self._samples += 1
+                source = item.source if item.source in self._used or len(self._used) < _MOST_NAMED else "others"
+                channels, count = self._used.get(source) or self._used.setdefault(source, ({}, [0]))
+                channels |= item.values
+                count[0] += 1
                 yield item
-            else:
+            elif isinstance(item, Rejection):
                 self._rejected[item.reason] += 1
-                self._first_rejected.setdefault(item.reason, f"line {line}: {item.detail}")
-        if not self._samples:
+                self._first_rejected.setdefault(
+                    item.reason, f"{'line ' * isinstance(place, int)}{place}: {item.detail}"
+                )
+                if event := as_event(item):
+                    yield event
+            else:
+                yield item
+        if not self._used:
             raise CheckError("\n".join([f"{self.path}: no usable data", *self.account()[1:]]))
 
+    def own_config(self) -> Config:
+        """The one that a capture was made under, or else the defaults."""
+        records = (record for _, record in self._records()) if self.kind == "capture" else iter(())
+        return next((config_of(record) for record in records if isinstance(record, Header)), Config())
+
+    def bytes_read(self) -> int:
+        """May be asked from another thread."""
+        with contextlib.suppress(ValueError, OSError):
+            return self._bytes_before + (self._file.tell() if self._file else 0)
+        return self._bytes_before
+
     def account(self) -> list[str]:
-        lines = [f"{self._samples} samples read"]
+        total = sum(count for _, (count,) in self._used.values())
+        used = [
+            f"{', '.join(names)} from {by} ({n})" if by else ", ".join(names)
+            for by, (names, (n,)) in self._used.items()
+        ]
+        lines = [f"{total} samples read: {'; '.join(used)}", *self._remarks]
         lines += [f"{n} rejected as {why}; first at {self._first_rejected[why]}" for why, n in self._rejected.items()]
         return lines + ([f"not used: {', '.join(self._unused)}"] if self._unused else [])
 
-    def _nmea(self) -> Iterator[tuple[int, Sample | Rejection]]:
-        decoder = NmeaDecoder(self._table, logged=True)
-        for number, line in enumerate(read_lines(self.path), 1):
+    def _opened(self, file: IO[bytes]) -> None:
+        self._file = file
+
+    def _csv(self) -> Iterable[tuple[int | str, Decoded | Event | Header]]:
+        samples = CsvSamples(self.path, read_lines(self.path, self._opened), self._config)
+        self._unused = samples.unused
+        return samples
+
+    def _nmea(self) -> Iterable[tuple[int | str, Decoded | Event | Header]]:
+        entries = (entry for entry in self._config.inputs if entry.format in ("nmea", "tss1"))
+        decoder = NmeaDecoder(self._config.channel_table(), next(entries, Input(topic="#")), logged=True)
+        for number, line in enumerate(read_lines(self.path, self._opened), 1):
             for item in decoder.decode(line.encode(), "", 0.0, 0.0):
                 yield number, item
-        self._unused = [f"{kind} ({count})" for kind, count in decoder.unused.most_common()]
+        self._unused = _counted(decoder.unused)
 
-    def _csv(self) -> Iterator[tuple[int, Sample | Rejection]]:
-        mapped_time = self._config.columns.get("time")
-        table = CsvTable(self.path, mapped_time.name if mapped_time else "time")
-        readings = self._columns(table)
-        time_place, time_reading = next(entry for entry in readings if entry[1].channel == "time")
-        readings.remove((time_place, time_reading))
-        source_place = table.place("source")
-        opening: list[float | str] = []
-        for line, cells in table.rows():
-            time: float | str = table.plain(cells[time_place])
+    def _capture(self) -> Iterable[tuple[int | str, Decoded | Event | Header]]:
+        router, last, unused = Router(self._config), None, Counter[str]()
+        for path, record in self._records():
+            if isinstance(record, Received):
+                yield from ((f"{path.name}, {record.topic!r:.80}", item) for item in router.decode(record))
+            elif isinstance(record, Damage):
+                self._remark(f"{path.name} is cut or damaged at byte {record.offset}; what is whole was read")
+            elif isinstance(record, Header):
+                is_same_run = last is not None and last.run == record.run
+                if record.part != (last.part + 1 if last and is_same_run else 0):
+                    self._remark(f"the daemon had heard more before {path.name}, so what it said then may differ")
+                if not is_same_run:
+                    unused += sum((decoder.unused for _, decoder in router.decoders), Counter())
+                    router = Router(self._config if self._config.inputs != Config().inputs else config_of(record))
+                    yield path.name, record
+                last = record
+            else:
+                yield path.name, record
+        self._unused = _counted(sum((decoder.unused for _, decoder in router.decoders), unused))
+
+    def _records(self) -> Iterator[tuple[Path, Header | Damage | Received | Event]]:
+        for path in self._files:
             try:
-                time = parse_time(time, time_reading.factor)
-            except ValueError as error:
-                time = str(error)
-            if len(opening) < _OPENING_ROWS:
-                opening.append(time)
-                self._check_opening(opening, line)
-            if isinstance(time, str):
-                yield line, Rejection("bad_time", time)
-                continue
-            values = {}
-            for place, (channel, name, factor) in readings:
-                if cells[place] and (cell := table.plain(cells[place])):
-                    try:
-                        values[channel] = float(cell) * factor
-                    except ValueError:
-                        yield line, Rejection("bad_value", f"{name} {cell!r:.40} is not a number")
-            source = "" if source_place is None else cells[source_place].strip()
-            for item in checked_sample(source, time, values, 0.0, self._table):
-                yield line, item
+                with path.open("rb") as self._file:
+                    yield from ((path, record) for record in read_capture(self._file, str(path)))
+                    self._bytes_before += self._file.tell()
+            except OSError as error:
+                raise InputError(f"{path}: {error.strerror}") from None
 
-    def _check_opening(self, times: list[float | str], line: int) -> None:
-        """The first rows, each a time or why it has none, speak for the whole column."""
-        read = sorted({time for time in times if not isinstance(time, str)})
-        if len(times) == 3 and not read:
-            raise InputError(f"{self.path}, line {line}: {times[-1]}")
-        if len(read) == _OPENING_ROWS and read[-1] - read[0] < _OPENING_ROWS / _HIGHEST_RATE:
-            raise InputError(
-                f"{self.path}: its times, read as seconds, come at over {_HIGHEST_RATE} Hz;"
-                " if they are a spreadsheet's days, head the column 'time (days)'"
-            )
+    def _remark(self, text: str) -> None:
+        self._remarks[_MOST_NAMED:] = [text]
 
-    def _columns(self, table: CsvTable) -> list[tuple[int, Reading]]:
-        """Each channel's place. A unit in the config outranks one in the header."""
-        found = []
-        for reading in mapped_readings(self._config.columns, self._table):
-            mapping = self._config.columns.get(reading.channel)
-            if (place := table.place(reading.name)) is None:
-                if mapping:
-                    raise InputError(f"{self.path}: no column {reading.name!r} for columns.{reading.channel}")
-                continue
-            if (unit := table.columns[place].unit) and not (mapping and mapping.unit):
-                try:
-                    factor = unit_factor(unit, native_unit(reading.channel, self._table))
-                except ValueError as error:
-                    raise InputError(f"{self.path}: column {reading.name!r}: {error}") from None
-                reading = reading._replace(factor=math.copysign(factor, reading.factor))
-            found.append((place, reading))
-        used = {table.place("source"), *(place for place, _ in found)}
-        self._unused = [column.name for i, column in enumerate(table.columns) if i not in used and column.name]
-        return found
+
+def config_of(header: Header) -> Config:
+    try:
+        return checked(msgspec.convert(header.config, Config), "the capture's config")
+    except msgspec.ValidationError as error:
+        raise InputError(f"the capture's config: {error}") from None
+
+
+def _kind_of(path: Path) -> Format:
+    with contextlib.suppress(OSError):
+        if is_capture(path):
+            return "capture"
+    head = list(itertools.islice(read_lines(path), HEADER_WITHIN))
+    if not "".join(head).strip():
+        raise CheckError(f"{path}: no usable data: the file is empty")
+    return "nmea" if any(_SENTENCE.search(line) or TSS1.search(line) for line in head) else "csv"
+
+
+def _counted(unused: Counter[str]) -> list[str]:
+    return [f"{kind} ({count})" for kind, count in unused.most_common()]

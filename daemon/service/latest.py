@@ -3,7 +3,7 @@
 import time
 from typing import TypeVar
 
-from daemon.messages import Message, Payload, SeaState, Statistics
+from daemon.messages import Call, Message, Payload, SeaState, Statistics
 
 Kind = TypeVar("Kind")
 _SLOW_LIFETIME = 60.0  # s, for what is published a few times a minute
@@ -25,6 +25,9 @@ class Latest:
             if isinstance(payload, kind) and self._is_live(topic)
         }
 
+    def age(self, topic: str) -> float | None:
+        return time.monotonic() - self._messages[topic][1] if topic in self._messages else None
+
     def _is_live(self, topic: str) -> bool:
         if topic not in self._messages:
             return False
@@ -32,6 +35,8 @@ class Latest:
         age = time.monotonic() - noted
         if topic.startswith("score/"):
             return age < _SLOW_LIFETIME and self._is_live(topic.replace("score/", "forecast/"))
+        if isinstance(payload, Call):
+            return age < payload.valid_for
         if isinstance(payload, SeaState | Statistics):
             return age < _SLOW_LIFETIME and self._is_live("measured")
         return Message(topic, payload).retained or age < self._lifetime + getattr(payload, "step", 0)

@@ -11,9 +11,10 @@ from typing import get_args
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from daemon.conditioning.feeds import Feeds, Irregularity
+from daemon.conditioning.feed import Irregularity
+from daemon.conditioning.feeds import Feeds
 from daemon.formats.decoding import Reason
-from daemon.messages import Alert, Forecast, Score, SeaState
+from daemon.messages import Alert, Call, Forecast, Score, SeaState, Statistics
 from daemon.service.intake import Intake
 from daemon.service.latest import Latest
 from daemon.service.outbox import Outbox
@@ -39,6 +40,12 @@ _SEA = {
     "hs": ("wave_height_meters", "Significant wave height."),
     "tp": ("wave_period_seconds", "Peak wave period."),
 }
+_STATISTICS = {
+    "rms": ("motion_rms", "Root mean square about the mean over 20 minutes, in the channel's unit."),
+    "maximum": ("motion_maximum", "Largest absolute value of the last 20 minutes."),
+    "probable_maximum": ("motion_probable_maximum", "Most probable largest absolute value of the next 20 minutes."),
+    "period": ("motion_period_seconds", "Time between upward crossings of the mean."),
+}
 Series = Iterable[tuple[tuple[str, ...], float | None]]
 
 
@@ -47,7 +54,7 @@ class Metrics(Collector):
         self._latest, self._intake, self._outbox, self._feeds = latest, intake, outbox, feeds
 
     def collect(self) -> Iterator[Metric]:
-        families = [*self._scores(), *self._vessel(), *self._traffic()]
+        families = [*self._scores(), *self._vessel(), *self._statistics(), *self._calls(), *self._traffic()]
         return (family for family in families if family.samples)
 
     def _scores(self) -> Iterator[Metric]:
@@ -82,11 +89,54 @@ class Metrics(Collector):
                 yield _gauge(name, text, (), [((), getattr(sea, field) if sea.direction is not None else None)])
         alerts = [((name, alert.priority), float(alert.active)) for name, alert in self._latest.live(Alert).items()]
         yield _gauge("alert_active", "1 while the alert's cause lasts.", ("alert", "priority"), alerts)
+        unseen = [((name, alert.priority), not alert.acknowledged) for name, alert in self._latest.live(Alert).items()]
+        yield _gauge("alert_unacknowledged", "1 until the alert is acknowledged.", ("alert", "priority"), unseen)
+
+    def _statistics(self) -> Iterator[Metric]:
+        measured: Mapping[str, float] = self._latest.live(dict).get("measured", {})
+        for statistics in self._latest.live(Statistics).values():
+            live = {name: figures for name, figures in statistics.channels.items() if name in measured}
+            for field, (name, text) in _STATISTICS.items():
+                yield _gauge(
+                    name, text, ("channel",), [((channel,), figures[field]) for channel, figures in live.items()]
+                )
+            chances = [((name,), chance) for name, chance in statistics.limits.items()]
+            yield _gauge(
+                "limit_chance_ratio", "Chance of passing the limit in the next 20 minutes.", ("limit",), chances
+            )
+
+    def _calls(self) -> Iterator[Metric]:
+        calls, label = self._latest.live(Call).items(), ("operation",)
+        yield _gauge("operation_go", "1 for go, 0 for wait.", label, [((name,), call.go) for name, call in calls])
+        chances = [((name,), call.probability) for name, call in calls]
+        yield _gauge("operation_probability_ratio", "Chance that every limit holds.", label, chances)
+        yield _gauge(
+            "operation_brier_score",
+            "Mean squared error of that chance.",
+            label,
+            [((name,), call.score.brier) for name, call in calls],
+        )
+        yield _counter(
+            "operation_go_calls",
+            "Calls of go that were scored.",
+            "operation",
+            {name: call.score.go for name, call in calls},
+        )
+        yield _counter(
+            "operation_wrong_go_calls",
+            "Those after which a limit was passed.",
+            "operation",
+            {name: call.score.wrong_go for name, call in calls},
+        )
 
     def _traffic(self) -> Iterator[Metric]:
         intake, feeds, now = self._intake, self._feeds, time.monotonic()
         ages = [((name,), now - feed.arrival) for name, feed in feeds.by_name.items()]
         yield _gauge("input_age_seconds", "Time since the channel's last sample arrived.", ("channel",), ages)
+        offsets = [((name,), -feeds.timeline.offset(feed.clock)) for name, feed in feeds.by_name.items() if feed.source]
+        yield _gauge(
+            "input_clock_offset_seconds", "The channel's clock, less the shared time line.", ("channel",), offsets
+        )
         yield _gauge("broker_connected", "1 while connected to the broker.", (), [((), self._outbox.connected)])
         yield CounterMetricFamily("keelwatch_messages", "Messages received.", intake.received)
         yield CounterMetricFamily("keelwatch_messages_shed", "Messages dropped to keep up.", intake.shed)

@@ -3,17 +3,16 @@
 import asyncio
 import logging
 import math
-import os
 import secrets
 import socket
 import ssl
 import time
 from collections.abc import Awaitable, Callable
-from pathlib import Path
 
 import aiomqtt
 
 from daemon.config.schema import Mqtt, Tls
+from daemon.service.credentials import read_secret
 from models.errors import InputError
 
 CREDENTIAL = "mqtt-password"
@@ -31,7 +30,9 @@ class Broker:
     def __init__(self, settings: Mqtt) -> None:
         self.address = f"{settings.host}:{settings.port}"
         self._settings = settings
-        self._password = _password(settings)
+        self._password = (
+            read_secret(settings.password_file, CREDENTIAL, "mqtt.password_file") if settings.username else None
+        )
         self._tls = _tls_context(settings.tls)
         # Two daemons with one config must not evict each other; one that reconnects must evict its own ghost.
         self._identifier = f"keelwatch-{secrets.token_hex(6)}"
@@ -76,9 +77,9 @@ class Broker:
             delay = min(2 * delay, _RETRY[1])
 
 
-async def while_connected(client: aiomqtt.Client, work: Awaitable[None]) -> None:
-    """Do the work, or raise MqttError as soon as the connection is lost."""
-    tasks = [asyncio.ensure_future(work), asyncio.ensure_future(_until_lost(client))]
+async def while_connected(client: aiomqtt.Client, *work: Awaitable[None]) -> None:
+    """Until any of the work is done, or raise MqttError as soon as the connection is lost."""
+    tasks = [asyncio.ensure_future(part) for part in (*work, _until_lost(client))]
     try:
         _honour_cancellation()
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -108,17 +109,6 @@ def _honour_cancellation() -> None:
 
 async def _until_lost(client: aiomqtt.Client) -> None:
     await anext(client.messages)  # its queue stays empty, so this only ever raises
-
-
-def _password(settings: Mqtt) -> str | None:
-    credential = Path(os.environ.get("CREDENTIALS_DIRECTORY", "/nonexistent"), CREDENTIAL)
-    if not settings.password_file and not (settings.username and credential.exists()):
-        return None
-    path = Path(settings.password_file or credential)
-    try:
-        return path.read_text(encoding="utf-8").rstrip("\r\n")
-    except (OSError, UnicodeDecodeError) as error:
-        raise InputError(f"mqtt.password_file: {path}: {getattr(error, 'strerror', 'not UTF-8 text')}") from None
 
 
 def _tls_context(tls: Tls | bool) -> ssl.SSLContext | None:

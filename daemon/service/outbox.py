@@ -19,6 +19,7 @@ class Outbox:
         self._prefix = prefix
         self._retained: dict[str, Message] = {}
         self._waiting: deque[Message] = deque()
+        self._withdrawn: set[str] = set()
         self._filled, self._emptied = asyncio.Event(), asyncio.Event()
         self.connected = False
         self.dropped = 0
@@ -35,6 +36,11 @@ class Outbox:
         elif not message.retained:
             self.dropped += 1
 
+    def withdraw(self, topic: str) -> None:
+        """Take a retained message off the broker."""
+        self._withdrawn.add(topic)
+        self._filled.set()
+
     async def let_leave(self) -> None:
         if self.connected:
             timer = asyncio.get_running_loop().call_later(_HEAD_START, self._emptied.set)
@@ -46,8 +52,11 @@ class Outbox:
         self.connected = True
         try:
             while True:
-                while self._waiting:
-                    await self.send(client, self._waiting.popleft())
+                while self._waiting or self._withdrawn:
+                    if self._waiting:
+                        await self.send(client, self._waiting.popleft())
+                    elif (topic := self._withdrawn.pop()) not in self._retained:
+                        await publish(client, self._prefix + topic, b"", retained=True)
                 self._filled.clear()
                 self._emptied.set()
                 await self._filled.wait()

@@ -12,14 +12,18 @@ import aiomqtt
 
 from daemon.config import Config
 from daemon.engine import Engine
-from daemon.events import Event, Tick
-from daemon.messages import Forecast, Message, Status, encode, topic_prefix
-from daemon.service.http import serving
-from daemon.service.intake import Intake
+from daemon.events import Event
+from daemon.formats.routing import Record
+from daemon.messages import Alert, Forecast, Message, Status, encode, topic_prefix
+from daemon.service.bridge_view import BridgeView
+from daemon.service.http import Views, serving
+from daemon.service.intake import Intake, is_input
+from daemon.service.keepalive import KeepAlive
 from daemon.service.latest import Latest
 from daemon.service.metrics import Metrics
 from daemon.service.mqtt import Broker, subscribe, while_connected
 from daemon.service.outbox import Outbox
+from daemon.service.recorder import Recorder
 from daemon.service.state import SavedState
 from daemon.service.systemd import notify
 
@@ -37,22 +41,32 @@ class Service:
         self._offline = Message("status", Status("offline", rig))
         self._intake = Intake(config, rig)
         self._outbox = Outbox(self._prefix)
+        self._keepalive = KeepAlive(config)
         self._next_tick = self._next_watchdog = 0.0
-        self.engine = Engine(config)
-        self._state = None if rig else SavedState(Path(config.state_dir), self.engine)
+        self.engine = Engine(config, rig)
+        self._state = None if rig else SavedState(Path(config.state_dir), self.engine, config.vessel.name)
+        captures = config.capture.dir or (None if rig else Path(config.state_dir, "captures"))
+        self._recorder = (
+            Recorder(Path(captures), config, rig, self._intake.urge) if captures and config.capture.megabytes else None
+        )
         self.latest = Latest(config.silence)
+        self._view = BridgeView(config, rig, self.latest, self.engine.feeds)
         self.subscribed = asyncio.Event()
         self.url = ""
 
     async def run(self) -> None:
         """Until cancelled. It is ready without the broker, since a ship's computers start in any order."""
         metrics = Metrics(self.latest, self._intake, self._outbox, self.engine.feeds)
+        views = Views(metrics, self._trouble, lambda: self._view.snapshot(self._trouble()), self._acknowledge)
         self._outbox.put(self._online)
-        async with serving(self._config.http, metrics, self._trouble) as self.url, asyncio.TaskGroup() as tasks:
-            log.info("metrics at %s/metrics", self.url)
+        async with serving(self._config.http, views) as self.url, asyncio.TaskGroup() as tasks:
+            log.info("the live page is at %s/", self.url)
             if self._state:
-                self._state.restore()
+                self._resume(self._state)
                 tasks.create_task(self._state.keep())
+                tasks.create_task(self._state.keep_alerts())
+            if self._recorder:
+                tasks.create_task(self._recorder.keep())
             tasks.create_task(self._broker.keep_trying(self._session))
             tasks.create_task(self._wake_for_ticks())
             tasks.create_task(self._drive_engine())
@@ -64,26 +78,45 @@ class Service:
             self._outbox.put(message)
             if isinstance(message.payload, Forecast):
                 await self._outbox.let_leave()
-            self.latest.note(message)
-            if self._watcher:
-                self._watcher(message)
+            self._note(message)
+
+    def _note(self, message: Message) -> None:
+        self.latest.note(message)
+        self._view.see(message)
+        if self._state and isinstance(message.payload, Alert):
+            self._state.alerts_changed.set()
+        if self._watcher:
+            self._watcher(message)
+
+    def _resume(self, state: SavedState) -> None:
+        learned, alerts = state.restore(), state.open_alerts()
+        if self._recorder:
+            self._recorder.start_from(learned, alerts)
+        for message in self.engine.resume(alerts):
+            self._outbox.put(message)
+            self._note(message)
 
     async def _drive_engine(self) -> None:
         while True:
             await self._intake.arrived.wait()
-            for event in self._intake.take():
-                await self.handle(event)
-                self._feed_watchdog()
+            if record := self._intake.take():
+                await self._take_in(record)
             if (now := time.monotonic()) >= self._next_tick:
-                self._next_tick = now + TICK / 2
-                await self.handle(Tick(self._intake.present()))
-                self._feed_watchdog()
+                self._next_tick = now + 0.8 * TICK
+                await self._take_in(self._intake.tick())
             await self._let_reader_catch_up()
+
+    async def _take_in(self, record: Record) -> None:
+        if self._recorder:
+            self._recorder.add(record)
+        for event in self._intake.events(record):
+            await self.handle(event)
+            self._feed_watchdog()
 
     def _feed_watchdog(self) -> None:
         """Called only when the engine has finished an event, so that a stuck one starves it."""
         if (now := time.monotonic()) >= self._next_watchdog:
-            self._next_watchdog = now + TICK
+            self._next_watchdog = now + 1
             notify("WATCHDOG=1")
 
     async def _let_reader_catch_up(self) -> None:
@@ -100,14 +133,15 @@ class Service:
             await asyncio.sleep(TICK)
 
     async def _session(self) -> None:
-        status_topic = self._prefix + "status"
-        will = aiomqtt.Will(status_topic, encode(self._offline.payload), qos=1, retain=True)
+        will = aiomqtt.Will(self._prefix + "status", encode(self._offline.payload), qos=1, retain=True)
+        own = [self._prefix + topic for topic in ("status", "acknowledge/+", "alert/+")]
+        inputs = dict.fromkeys(entry.topic for entry in self._config.inputs)
         async with self._broker.client(self._receive, will) as client:
             try:
-                await subscribe(client, [*self._intake.topics, status_topic])
+                await subscribe(client, [*inputs, *self._keepalive.topics, *own])
                 log.info("connected to %s", self._broker.address)
                 self.subscribed.set()
-                await while_connected(client, self._outbox.send_through(client))
+                await while_connected(client, self._outbox.send_through(client), self._keepalive.ask_through(client))
             finally:
                 self.subscribed.clear()
                 # Leaving the block disconnects politely, and then the broker does not send the will.
@@ -115,10 +149,23 @@ class Service:
                     await asyncio.wait_for(self._outbox.send(client, self._offline), 1)
 
     def _receive(self, message: aiomqtt.Message) -> None:
-        if message.topic.value != self._prefix + "status":
-            self._intake.offer(message)
-        elif b'"offline"' in message.payload and not message.retain:
+        topic = message.topic.value
+        if is_input(topic):
+            if not self._keepalive.hear(topic):
+                self._intake.offer(message)
+            return
+        kind, _, name = topic.removeprefix(self._prefix).partition("/")
+        if kind == "status" and b'"offline"' in message.payload and not message.retain:
             self._outbox.put(self._online)  # an earlier process's will has come late
+        elif kind == "acknowledge" and not message.retain:
+            self._acknowledge(name)
+        elif kind == "alert" and message.retain and message.payload and name not in self.engine.board.alerts:
+            self._outbox.withdraw(f"alert/{name}")  # an earlier run's, which nothing here stands behind
+
+    def _acknowledge(self, alert: str) -> bool:
+        if is_known := alert in self.engine.board.alerts:
+            self._intake.acknowledge(alert)
+        return is_known
 
     def _trouble(self) -> str | None:
         return None if self.subscribed.is_set() else f"not connected to the broker at {self._broker.address}"

@@ -1,60 +1,119 @@
-"""What the engine has learned, kept across restarts. A state that cannot be read or written never stops a forecast."""
+"""What the engine has learned, and its open alerts, kept across restarts. Trouble with either stops nothing."""
 
 import asyncio
 import logging
 import threading
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from daemon.engine import Engine
+from daemon.messages import Alert
 from models.signals.text import write_durably
-from models.store.folder import Arrays, packed, unpacked
+from models.store.folder import packed, unpacked
 
-FORMAT = 1
+FORMAT = 1  # of both files
 SAVE_EVERY = 60.0  # s
+_RETRY = 2.0  # s
 log = logging.getLogger(__name__)
 
 
-class SavedState:
-    def __init__(self, folder: Path, engine: Engine) -> None:
-        self._path, self._engine = folder / "learned.npz", engine
-        self._writing = threading.Lock()
-        self._trouble: str | None = None
+class _OpenAlerts(msgspec.Struct):
+    format: int
+    vessel: str
+    alerts: dict[str, Alert]
 
-    def restore(self) -> None:
+
+def restore_learned(engine: Engine, content: bytes) -> list[str]:
+    """The forecasts whose state it was. Raises ValueError if it cannot be used."""
+    state = unpacked(content)
+    _require_format(state.pop("format", None))
+    return engine.restore(state)
+
+
+def _require_format(version: object) -> None:
+    if version != FORMAT:
+        raise ValueError(f"it is of format {version}, and this release reads format {FORMAT}")
+
+
+class SavedState:
+    def __init__(self, folder: Path, engine: Engine, vessel: str) -> None:
+        self._learned, self._alerts, self._engine, self._vessel = (
+            folder / "learned.npz",
+            folder / "alerts.json",
+            engine,
+            vessel,
+        )
+        self._writing = threading.Lock()
+        self._troubles: dict[Path, str | None] = {}
+        self.alerts_changed = asyncio.Event()
+
+    def restore(self) -> bytes:
+        """Gives what was restored."""
         try:
-            state = unpacked(self._path.read_bytes())
-            if (version := state.pop("format", None)) != FORMAT:
-                raise ValueError(f"it is of format {version}, and this release reads format {FORMAT}")
+            restored = restore_learned(self._engine, content := self._learned.read_bytes())
         except FileNotFoundError:
-            return
+            return b""
         except (OSError, ValueError) as error:
-            log.warning("learning afresh, as %s cannot be used: %s", self._path, error)
-            return
-        if restored := self._engine.restore(state):
+            log.warning("learning afresh, as %s cannot be used: %s", self._learned, error)
+            return b""
+        if restored:
             log.info("restored what was learned for %s; it is unproven until scored again", ", ".join(restored))
-        elif state:
-            log.info("learning afresh, as %s is from another vessel or config", self._path)
+        else:
+            log.info("learning afresh, as %s is from another vessel or config", self._learned)
+        return content if restored else b""
+
+    def open_alerts(self) -> dict[str, Alert]:
+        try:
+            saved = msgspec.json.decode(self._alerts.read_bytes(), type=_OpenAlerts)
+            _require_format(saved.format)
+        except FileNotFoundError:
+            return {}
+        except (OSError, ValueError, RecursionError) as error:
+            log.warning("the earlier alerts in %s cannot be used: %s", self._alerts, error)
+            return {}
+        return saved.alerts if saved.vessel == self._vessel else {}
 
     async def keep(self) -> None:
         """Until cancelled, and then once more."""
         try:
             while True:
                 await asyncio.sleep(SAVE_EVERY)
-                await asyncio.to_thread(self._write, self._engine.state())
+                await asyncio.to_thread(self._write, self._learned, self._learned_bytes())
         finally:
-            self._write(self._engine.state())
+            self._write(self._learned, self._learned_bytes())
 
-    def _write(self, state: Arrays) -> None:
-        if not state:
-            return
+    async def keep_alerts(self) -> None:
+        try:
+            while True:
+                await self.alerts_changed.wait()
+                self.alerts_changed.clear()
+                if not await asyncio.to_thread(self._write, self._alerts, self._alert_bytes()):
+                    self.alerts_changed.set()
+                    await asyncio.sleep(_RETRY)
+        finally:
+            self._write(self._alerts, self._alert_bytes())
+
+    def _learned_bytes(self) -> bytes:
+        state = self._engine.state()
+        return packed({**state, "format": np.array(FORMAT)}) if state else b""
+
+    def _alert_bytes(self) -> bytes:
+        alerts = {
+            name: alert for name, alert in self._engine.board.alerts.items() if alert.active or not alert.acknowledged
+        }
+        return msgspec.json.encode(_OpenAlerts(FORMAT, self._vessel, alerts))
+
+    def _write(self, path: Path, content: bytes) -> bool:
         try:
             with self._writing:
-                self._path.parent.mkdir(parents=True, exist_ok=True)
-                write_durably(self._path, packed({**state, "format": np.array(FORMAT)}))
-            self._trouble = None
+                if content:
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    write_durably(path, content)
+            self._troubles[path] = None
         except OSError as error:
-            if self._trouble != error.strerror:
-                log.warning("what is learned will not outlast a restart: %s: %s", self._path, error.strerror)
-            self._trouble = error.strerror
+            if self._troubles.get(path) != error.strerror:
+                log.warning("%s will not outlast a restart: %s", path, error.strerror)
+            self._troubles[path] = error.strerror
+        return not self._troubles[path]

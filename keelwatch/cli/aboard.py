@@ -1,12 +1,15 @@
 """The commands that set up and run the daemon."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from keelwatch.cli.shared import RequiredConfig, run_until_stopped
+from keelwatch.cli.shared import RequiredConfig, positive, run_until_stopped, say
 from keelwatch.presets import PRESETS
-from models.errors import InputError
+from models.errors import CheckError, InputError
+
+if TYPE_CHECKING:
+    from daemon.config import Config
 
 
 def run(
@@ -27,28 +30,53 @@ def init(preset: Annotated[str, typer.Argument(help="The kind of installation.")
     print(PRESETS[preset].read_text(encoding="utf-8"), end="")
 
 
-def check(config: RequiredConfig) -> None:
-    """Validate a config, and say what it will do."""
+def check(
+    config: RequiredConfig,
+    listen: Annotated[
+        float | None, typer.Option(metavar="S", callback=positive, help="Listen so long, and report what arrives.")
+    ] = None,
+) -> None:
+    """Validate a config and say what it will do; with --listen, say what really arrives and what looks wrong."""
     from daemon.config import load_config
     from daemon.config.models import open_models, open_sea_model
     from daemon.messages import topic_prefix
+    from daemon.service.http import read_token
     from daemon.service.mqtt import Broker
 
     settings = load_config(config)
+    read_token(settings.http)
     vessel, table = settings.vessel, settings.channel_table()
     lines = [f"{config} is valid", f"publishes under {topic_prefix(vessel.name)} on {Broker(settings.mqtt).address}"]
     lines += [f"reads {entry.format} from {entry.topic}" for entry in settings.inputs]
     for name, entry in settings.forecasts.items():
         models = ", ".join(open_models(name, settings))
         lines.append(f"forecast {name}: {', '.join(entry.outputs)}, {entry.horizon:g} s ahead, by {models}")
-    forecast = {name for entry in settings.forecasts.values() for name in entry.outputs}
+    forecast = settings.forecast_channels()
     for name, limit in settings.limits.items():
-        kind = (
-            "warning and alarm"
-            if limit.channel in forecast and limit.lookahead
-            else "alarm only, as it is not forecast"
+        warns = limit.channel in forecast and limit.lookahead and limit.statistic in ("value", "maximum")
+        subject = limit.channel if limit.statistic == "value" else f"{limit.statistic} {limit.channel}"
+        kind = "warning and alarm" if warns else "alarm only, as it is not forecast"
+        lines.append(f"limit {name}: {subject} above {limit.above:g} {table[limit.channel].unit} ({kind})")
+    for name, operation in settings.operations.items():
+        bounds = ", ".join(f"{channel} {above:g} {table[channel].unit}" for channel, above in operation.limits.items())
+        lines.append(
+            f"operation {name}: go when {operation.confidence:.1%} sure of {bounds} for {operation.duration:g} s"
         )
-        lines.append(f"limit {name}: {limit.channel} above {limit.above:g} {table[limit.channel].unit} ({kind})")
     has_size = open_sea_model(settings)
     lines.append(f"wave direction: {'on' if has_size else 'off until vessel.length, beam and draught are set'}")
     print(*lines, sep="\n")
+    if listen:
+        _listen(settings, listen)
+
+
+def _listen(settings: "Config", seconds: float) -> None:
+    from keelwatch.reports.page import as_text
+    from keelwatch.workflows.commissioning import Survey
+
+    say(f"listening for {seconds:g} s")
+    run_until_stopped((survey := Survey(settings)).listen(seconds))
+    tables, remarks, problems = survey.report()
+    print("", as_text(tables), "", *remarks, "", *(f"WRONG? {problem}" for problem in problems), sep="\n")
+    if problems:
+        raise CheckError(f"{len(problems)} to look into")
+    print("Nothing looks wrong.")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from keelwatch.cli.shared import ConfigOption, positive, run_until_stopped, say
+from keelwatch.cli.shared import ConfigOption, positive, run_until_stopped, say, showing_progress
 from models.errors import CheckError, InputError
 
 if TYPE_CHECKING:
@@ -16,12 +16,16 @@ if TYPE_CHECKING:
     from models.signals.samples import Sample
 
 ScenarioName = Annotated[str, typer.Argument(help="A bundled scenario, or a YAML file.")]
-RecordingPath = Annotated[Path, typer.Argument(help="A CSV file or an NMEA log, plain or gzipped.")]
+RecordingPath = Annotated[
+    Path, typer.Argument(help="A CSV file, an NMEA or TSS1 log, a capture, or a folder of captures.")
+]
 Duration = Annotated[float | None, typer.Option(metavar="S", callback=positive, help="Seconds of data.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same record.")]
 Speed = Annotated[float, typer.Option(metavar="X", callback=positive, help="Times real time.")]
 Restamp = Annotated[bool, typer.Option("--restamp", help="Shift the stamps so that the first is now.")]
-Format = Annotated[Literal["csv", "nmea"] | None, typer.Option("--format", help="Told from the content if not given.")]
+Format = Annotated[
+    Literal["csv", "nmea", "capture"] | None, typer.Option("--format", help="Told from the content if not given.")
+]
 
 
 def demo(scenario: ScenarioName = "container-ship", duration: Duration = None, seed: Seed = 0) -> None:
@@ -95,31 +99,40 @@ def analyse(
     recording: RecordingPath,
     config: ConfigOption = None,
     kind: Format = None,
+    report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Write the voyage's summary.")] = None,
     expect: Annotated[Path | None, typer.Option(metavar="FILE", help="A YAML file of checks to pass.")] = None,
 ) -> None:
     """Print what the daemon would publish for a recording, a JSON line to each message."""
     from daemon.config import load_config
     from daemon.formats.recordings import Recording
     from daemon.messages import encode, topic_prefix
+    from keelwatch.reports.page import write_page
+    from keelwatch.reports.voyage import Voyage
     from keelwatch.workflows.analysis import Analysis
     from keelwatch.workflows.expectations import read_checks
 
-    settings = load_config(config)
+    source = Recording(recording, load_config(config), kind)
+    settings = load_config(config) if config else source.own_config()
     checks = read_checks(expect, settings) if expect else []
-    source, analysis = Recording(recording, settings, kind), Analysis(settings)
-    prefix, write = topic_prefix(settings.vessel.name), sys.stdout.buffer.write
+    analysis, voyage, write = Analysis(settings, as_captured=not config), Voyage(), sys.stdout.buffer.write
+    watchers = [*(check.see for check in checks), *[voyage.see] * bool(report)]
     forecasts = 0
-    for message in analysis.messages(source):
-        write(encode({"topic": prefix + message.topic, "payload": message.payload}) + b"\n")
-        forecasts += message.topic.startswith("forecast/")
-        for check in checks:
-            check.see(analysis.elapsed, message)
+    with showing_progress(source.size, source.bytes_read):
+        for message in analysis.of(source):
+            topic = topic_prefix(analysis.config.vessel.name) + message.topic
+            write(encode({"topic": topic, "payload": message.payload}) + b"\n")
+            forecasts += message.topic.startswith("forecast/")
+            for watcher in watchers:
+                watcher(analysis.elapsed, message)
     sys.stdout.flush()
-    irregular = [f"{count} samples handled as {kind}" for kind, count in analysis.engine.feeds.counts.items()]
-    needs = "" if forecasts else ": a forecast needs about 30 s of its outputs, at 1 Hz or more"
+    account = [*source.account(), *(f"{count} samples handled as {kind}" for kind, count in analysis.counts().items())]
     if analysis.planned:
-        say(f"the recording's later values stood in for a plan of {', '.join(analysis.planned)}")
-    say(*source.account(), *irregular, f"{forecasts} forecasts over {analysis.elapsed:.0f} s{needs}")
+        account.append(f"the recording's later values stood in for a plan of {', '.join(analysis.planned)}")
+    needs = "" if forecasts else ": a forecast needs about 30 s of its outputs, at 1 Hz or more"
+    say(*account, f"{forecasts} forecasts over {analysis.elapsed:.0f} s{needs}")
+    if report:
+        write_page(report, f"Voyage summary: {recording.name}", voyage.parts(analysis.config, account))
+        say(f"wrote {report}")
 
     verdicts = [check.verdict(analysis.elapsed) for check in checks]
     for verdict in verdicts:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 SEA_STATE = "sea-state"
 Name = Annotated[str, typer.Argument(help=f"A forecast in the config, or {SEA_STATE}.")]
-Recordings = Annotated[list[Path] | None, typer.Argument(help="CSV files or NMEA logs, a run to each.")]
+Recordings = Annotated[list[Path] | None, typer.Argument(help="CSV files, logs or captures, a run to each.")]
 Report = Annotated[Path | None, typer.Option(metavar="FILE.html", help="Write one self-contained page too.")]
 
 

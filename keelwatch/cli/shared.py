@@ -1,9 +1,10 @@
 """Options, exit codes and signals that the commands share."""
 
+import contextlib
 import functools
 import math
 import sys
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -27,6 +28,27 @@ def say(*lines: object) -> None:
     print(*lines, sep="\n", file=sys.stderr)
 
 
+@contextlib.contextmanager
+def showing_progress(total: int, done: Callable[[], int]) -> Iterator[None]:
+    """A bar for a file's bytes, if it would share a terminal with nothing else."""
+    if not sys.stderr.isatty() or sys.stdout.isatty():
+        yield
+        return
+    from rich.console import Console
+    from rich.live import Live
+    from rich.progress import Progress
+
+    bar = Progress()
+    task = bar.add_task("reading", total=total)
+
+    def drawn() -> Progress:
+        bar.update(task, completed=done())
+        return bar
+
+    with Live(console=Console(stderr=True), get_renderable=drawn, transient=True, redirect_stdout=False):
+        yield
+
+
 def reporting_errors(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def reporting(*args: Any, **kwargs: Any) -> None:
@@ -42,7 +64,6 @@ def reporting_errors(command: Callable[..., None]) -> Callable[..., None]:
 def run_until_stopped(work: Coroutine[Any, Any, None], log_level: str = "INFO") -> None:
     """SIGTERM and SIGINT cancel the work, which is a clean stop."""
     import asyncio
-    import contextlib
     import logging
     import signal
 

@@ -17,7 +17,7 @@ mqtt:
   # password_file: /etc/keelwatch/mqtt-password
   # tls: {ca_file: /etc/keelwatch/ca.pem}
 
-http: {host: 127.0.0.1, port: 9477}    # /metrics and /healthz
+http: {host: 127.0.0.1, port: 9477}    # the live page, /metrics and /healthz
 
 inputs:
   - {topic: "sensors/#", format: json}    # {"time": 1798870000.1, "heave": 0.42, "roll": -1.3}
@@ -36,3 +36,9 @@ inputs:
 # A warning when passing a limit is forecast, and an alarm when it is measured.
 # limits:
 #   heavy_roll: {channel: roll, above: 15}
+
+# A named point's heave, heave rate and accelerations are channels too. An operation is told go or wait.
+# points:
+#   tip: [-10, 8, -15]       # m forward, to starboard and down from midships on the waterline
+# operations:
+#   lift: {limits: {tip.heave: 0.5, roll: 2}, duration: 5, confidence: 0.95}

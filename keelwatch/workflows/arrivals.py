@@ -3,20 +3,25 @@
 import math
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
+from typing import TypeVar
 
 from daemon.conditioning.timeline import DISAGREEMENT, LATENESS, MOST_SOURCES
-from daemon.events import Tick
+from daemon.events import Event, Tick
 from models.signals.samples import Plan, Sample
 
+Item = TypeVar("Item", bound=Event)
 _TICK_EVERY = 0.5  # s
 _MOST_TICKS = 1300  # in one gap: enough to pass the longest `silence`
 
 
-def with_arrivals(samples: Iterable[Sample], longest_gap: float = math.inf) -> Iterator[Sample]:
+def with_arrivals(samples: Iterable[Item], longest_gap: float = math.inf) -> Iterator[Item | Sample]:
     """Arrival is in seconds from the first sample. It follows the stamps, but never runs backwards."""
     arrival = shortened = 0.0
     origins: dict[str, float] = {}
     for sample in samples:
+        if not isinstance(sample, Sample):
+            yield sample
+            continue
         origin = origins.get(sample.source)
         if origin is None:
             if len(origins) == MOST_SOURCES:
@@ -31,10 +36,13 @@ def with_arrivals(samples: Iterable[Sample], longest_gap: float = math.inf) -> I
         yield Sample(sample.source, sample.time, sample.values, arrival - shortened)
 
 
-def with_ticks(samples: Iterable[Sample]) -> Iterator[Sample | Tick]:
+def with_ticks(samples: Iterable[Event]) -> Iterator[Event]:
     """None follows the last sample: the end of a file is not a lost sensor."""
     last = None
     for sample in samples:
+        if not isinstance(sample, Sample):
+            yield sample
+            continue
         if last is not None and sample.arrival - last > 2 * _TICK_EVERY:
             ticks = min(int((sample.arrival - last) / _TICK_EVERY), _MOST_TICKS)
             yield from (Tick(last + tick * _TICK_EVERY) for tick in range(1, ticks))
@@ -42,13 +50,16 @@ def with_ticks(samples: Iterable[Sample]) -> Iterator[Sample | Tick]:
         yield sample
 
 
-def with_plans(events: Iterable[Sample | Tick], names: Collection[str], reach: float) -> Iterable[Sample | Tick | Plan]:
+def with_plans(events: Iterable[Event], names: Collection[str], reach: float) -> Iterable[Event]:
     """A recording has no plans, so what the planned channels went on to do is told `reach` seconds beforehand."""
 
-    def foretold() -> Iterator[Sample | Tick | Plan]:
+    def foretold() -> Iterator[Event]:
         waiting: deque[Sample | Tick] = deque()
         told_at = None
         for event in events:
+            if not isinstance(event, Sample | Tick):
+                yield event
+                continue
             waiting.append(event)
             if isinstance(event, Sample) and (orders := {n: [v] for n, v in event.values.items() if n in names}):
                 lead = event.arrival - (event.arrival if told_at is None else told_at)

@@ -14,7 +14,7 @@ from rich.console import Console
 from rich.live import Live
 
 from daemon.config import Config, load_config
-from daemon.config.schema import Http, Limit, Mqtt, Vessel
+from daemon.config.schema import Http, Limit, Mqtt, Operation, Vessel
 from daemon.service.service import Service
 from keelwatch.presets import PRESETS
 from keelwatch.workflows.publishing import Publisher, topic_of
@@ -27,6 +27,7 @@ HISTORY = 600.0  # s fed at once, so that forecasts, scores and the wave directi
 LIFT_HISTORY = 20.0  # s: up to just before the first earthquake
 LOOPBACK = "127.0.0.1"
 _LIMIT = 2.2  # standard deviations of the history: low enough to raise an alert every few minutes
+_QUIET = 0.8  # of those limits, for the lift
 
 
 async def run_demo(simulation: Simulation, duration: float, console: Console) -> None:
@@ -46,7 +47,7 @@ async def run_demo(simulation: Simulation, duration: float, console: Console) ->
             daemon = tasks.create_task(service.run())
             await service.subscribed.wait()
             console.print(
-                f"Simulated data. Broker {LOOPBACK}:{config.mqtt.port}, metrics {service.url}/metrics. Ctrl-C stops."
+                f"Simulated data. Broker {LOOPBACK}:{config.mqtt.port}, page {service.url}/, metrics at /metrics."
             )
             feed = tasks.create_task(publisher.run())
             with Live(console=console, auto_refresh=False) as live:
@@ -76,7 +77,10 @@ def _config(simulation: Simulation, history: list[Sample]) -> Config:
     if simulation.lift:
         entry = replace(preset.forecasts["capsizing"], static=simulation.lift.geometry.ratios())
         preset = replace(preset, forecasts={"capsizing": entry})
-    return replace(preset, vessel=vessel, mqtt=mqtt, http=http, limits=_low_limits(simulation, history))
+    limits = _low_limits(simulation, history)
+    quiet = {limit.channel: float(f"{_QUIET * limit.above:.2g}") for limit in limits.values()}
+    operations = {"lift": Operation(limits=quiet, duration=5)} if "heave" in quiet else {}
+    return replace(preset, vessel=vessel, mqtt=mqtt, http=http, limits=limits, operations=operations)
 
 
 def _low_limits(simulation: Simulation, history: list[Sample]) -> dict[str, Limit]:

@@ -11,7 +11,7 @@ from typing import Annotated, NamedTuple, get_args
 from msgspec import Meta, field
 
 from daemon.config import Config
-from daemon.config.loading import DEGRADED_ALERT, SILENCE_ALERT
+from daemon.config.schema import BuiltInAlert
 from daemon.messages import Alert, Forecast, Message, Priority
 from models.errors import InputError
 from models.signals.track import Track
@@ -121,7 +121,7 @@ class ErrorCheck:
 
 
 def read_checks(path: Path, config: Config) -> list[AlertCheck | ErrorCheck]:
-    alerts = [*config.limits, SILENCE_ALERT, DEGRADED_ALERT, ANY]
+    alerts = [*config.limits, *BuiltInAlert, ANY]
     outputs = list(dict.fromkeys(name for entry in config.forecasts.values() for name in entry.outputs))
     checks: list[AlertCheck | ErrorCheck] = []
     for i, check in enumerate(read_yaml(path, CheckFile).checks):

@@ -32,7 +32,7 @@ def forecast_named(name: str, config: Config) -> ForecastEntry:
 
 def opening(samples: Iterable[Sample], config: Config, entry: ForecastEntry, name: str) -> Stepper:
     """A stepper that has seen the start of a recording, and so knows its rate."""
-    feeds = Feeds(config.channel_table())
+    feeds = Feeds(config)
     stepper, steps = Stepper(entry, config.channel_table(), feeds), 0
     for sample in samples:
         feeds.accept(sample)
@@ -44,7 +44,7 @@ def opening(samples: Iterable[Sample], config: Config, entry: ForecastEntry, nam
 
 
 def stepped(samples: Iterable[Sample], config: Config, entry: ForecastEntry, spec: Spec, name: str) -> Run:
-    feeds = Feeds(config.channel_table())
+    feeds = Feeds(config)
     stepper, width = Stepper(entry, config.channel_table(), feeds, spec), spec.columns + len(spec.outputs)
 
     def rows() -> Iterable[list[float]]:

@@ -8,7 +8,7 @@ from rich.console import ConsoleDimensions, Group
 from rich.text import Text
 
 from daemon.config import Config
-from daemon.messages import Alert, Forecast, Message, Score, SeaState, Track
+from daemon.messages import Alert, Call, Forecast, Message, Score, SeaState, Track
 from daemon.service.latest import Latest
 from models.signals.channels import CHANNELS
 from models.signals.samples import TRUTH_TOPIC, Sample
@@ -96,6 +96,8 @@ class TerminalView:
             parts.append(_track(track))
         elif "heave" in self._shown:
             parts.append(self._sea(latest.live(SeaState).get("sea_state")))
+        for name, call in latest.live(Call).items():
+            parts.append(Text.assemble((" GO " if call.go else " WAIT ", "bold reverse"), f" {name}: {call.reason}"))
         return Group(*parts, *_alerts(latest.live(Alert)))
 
     def _title(self, name: str, score: Score | None) -> Text:

@@ -2,20 +2,19 @@
 
 import numpy as np
 
-from models.arrays import Floats
+from models.arrays import Floats, Singles
 from models.forecasting.ledger import Ledger
 from models.forecasting.level import Level
+from models.forecasting.trajectories import Trajectories
 
 COVERAGE = 0.9
-_GAUSSIAN_WIDTH = 1.645  # standard deviations that hold COVERAGE
+GAUSSIAN_WIDTH = 1.645  # standard deviations that hold COVERAGE
 _ERROR_MEMORY = 400.0  # s
 _CALIBRATION_RATE = 0.012  # per second
 _GROUP = 2.5  # the band follows the quick power once it is this many times the steady one
 _SURPRISE_MEMORY, _USUAL_SURPRISE = 4.0, 2.5  # s, and times the usual squared error
 _WARY_OF_SURGE, _WARY_OF_GAP = 9.0, 2.0  # times the variance: a surge may go on, and a gap leaves a short window
 _WARY_MEMORY = 15.0  # s
-_TRAJECTORIES = 300
-_LEAST_TRAJECTORIES = 30
 _PROVEN_AFTER = 60.0  # s of scored forecasts, at the longest lead
 # Gaussian quantiles in units of the band's half width, for trajectories until enough have been seen.
 _QUANTILES = np.array([-1.0, -0.63, -0.41, -0.23, -0.08, 0.08, 0.23, 0.41, 0.63, 1.0])[:, None]
@@ -29,18 +28,17 @@ class Uncertainty:
         self.level = Level(outputs, self._pace)
         self._ledger = Ledger(steps, 2, outputs)  # the mean, and the scale
         self._entry = np.empty((steps, 2, outputs))
-        self._leads = np.arange(steps)
         self._short_leads = max(1, min(round(2 / self._pace), steps))
-        self._trajectories = np.full((outputs, _TRAJECTORIES + steps, steps), np.nan)
-        self._now = 0
+        self._trajectories = Trajectories(steps, outputs, self._pace)
         self._errors_seen = np.zeros((steps, outputs))
         self._variance = np.full((steps, outputs), 2.0)  # until errors are known, wider than the motion
         self._surprise, self._wary = np.ones((2, outputs))
-        self._width = np.full(outputs, 1.1 * _GAUSSIAN_WIDTH)
+        self._width = np.full(outputs, 1.1 * GAUSSIAN_WIDTH)
         self._band = self._width * np.sqrt(self._variance)
         self._power = np.full(outputs, 1e-12)
         self.widening = 1.0  # for doubts that the errors so far cannot show
         self.is_proven = False
+        self.doubt = np.ones(outputs)  # times the variance, while the motion outruns what its past foretold
 
     def scale(self, now: Floats) -> Floats:
         """The size of the motion, counting the newest values."""
@@ -49,13 +47,18 @@ class Uncertainty:
     def half_width(self, scale: Floats) -> Floats:
         return np.asarray(self._band * (scale * self.widening))
 
-    def errors(self, outputs: list[int], scale: Floats, leads: int) -> Floats:
-        """Whole recent error trajectories [output, n, lead], at today's size. Each is outcome less forecast."""
-        errors = self._trajectories[outputs, :, :leads]
-        whole = errors[:, np.isfinite(errors @ np.ones(leads)).all(axis=0)]
-        if whole.shape[1] < _LEAST_TRAJECTORIES:
-            return np.asarray(_QUANTILES * self.half_width(scale).T[outputs, None, :leads])
-        return np.asarray(whole * (scale * self._width * (self.widening / _GAUSSIAN_WIDTH))[outputs, None, None])
+    def errors(self, outputs: list[int], scale: Floats, leads: int, every: int = 1) -> Singles | None:
+        """Recent error trajectories [output, n, lead] at today's size, or None while there are too few.
+
+        Each is outcome less forecast.
+        """
+        if (errors := self._trajectories.of(outputs, leads, every)) is not None:
+            errors *= (scale * self._width * (self.widening / GAUSSIAN_WIDTH))[outputs, None, None].astype(np.float32)
+        return errors
+
+    def guessed(self, output: int, scale: Floats, leads: int) -> Singles:
+        """In their place, for one output: [n, lead] from its band."""
+        return np.asarray(_QUANTILES * self.half_width(scale)[:leads, output], np.float32)
 
     def learn(self, outcome: Floats, mean: Floats, scale: Floats) -> None:
         """Score what was due at this step, and file the forecast from it."""
@@ -65,10 +68,7 @@ class Uncertainty:
         self.level.add(outcome)
         # An error that the growth of the motion explains says nothing about the errors to come.
         errors = (outcome - due[:, 0]) / np.maximum(due[:, 1], scale / 1.5)
-        self._now += 1
-        kept = self._trajectories.shape[1]
-        self._trajectories[:, self._now % kept] = np.nan
-        self._trajectories[:, (self._now - 1 - self._leads) % kept, self._leads] = errors.T
+        self._trajectories.add(errors)
         self._track_errors(errors)
         seen = self._errors_seen[-1, np.isfinite(mean[0])]
         self.is_proven = bool(len(seen) and seen.min() * self._pace >= _PROVEN_AFTER)
@@ -76,8 +76,8 @@ class Uncertainty:
         self._wary += (1 - self._wary) * (self._pace / _WARY_MEMORY)
         self._wary[self.level.surging] = _WARY_OF_SURGE
         # Errors that are large for the motion's size mean that its character has changed.
-        doubt = np.maximum(self._wary, self._surprise / _USUAL_SURPRISE)
-        self._power = doubt * np.maximum(self.level.power, self.level.quick_power / _GROUP) + 1e-12
+        self.doubt = np.maximum(self._wary, self._surprise / _USUAL_SURPRISE)
+        self._power = self.doubt * np.maximum(self.level.power, self.level.quick_power / _GROUP) + 1e-12
 
     def void(self) -> None:
         self._ledger.void()

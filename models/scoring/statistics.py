@@ -1,10 +1,13 @@
-"""The summary figures that mariners use for a motion."""
+"""The summary figures that mariners use for a motion, and what they say of its extremes."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from models.arrays import Floats
+
+_SLOW_PERIOD = 10.0  # s, for a channel that has not been seen to oscillate
 
 
 class Summary(NamedTuple):
@@ -13,11 +16,26 @@ class Summary(NamedTuple):
     significant_amplitude: float
     maximum: float  # of the absolute value, so list counts
     period: float | None  # s between upward crossings of the mean
+    seconds: float  # of data behind these
+
+    def cycles(self, seconds: float) -> float:
+        return max(seconds / (self.period or _SLOW_PERIOD), 1)
+
+    def probable_maximum(self, seconds: float) -> float:
+        """Of the absolute value, if the peaks follow Rayleigh's distribution."""
+        return abs(self.mean) + self.rms * math.sqrt(2 * math.log(self.cycles(seconds)))
+
+    def chance_of_passing(self, limit: float, seconds: float) -> float:
+        if (room := limit - abs(self.mean)) <= 0:
+            return 1.0
+        return float(1 - (1 - math.exp(-(min(room / (self.rms + 1e-12), 40) ** 2) / 2)) ** self.cycles(seconds))
 
 
 def summarise(values: Floats, step: float) -> Summary:
-    mean, rms = float(values.mean()), float(values.std())
-    clear = values[np.abs(values - mean) > 0.1 * rms + 1e-9]  # noise about the mean is no crossing
-    crossings = int(np.count_nonzero(np.diff(clear > mean)))
+    mean = float(values.sum()) / len(values)
+    centred = values - mean
+    rms = math.sqrt(centred @ centred / len(values))
+    above = centred[np.abs(centred) > 0.1 * rms + 1e-9] > 0  # noise about the mean is no crossing
+    crossings = int(np.count_nonzero(above[1:] != above[:-1]))
     period = 2 * step * len(values) / crossings if crossings >= 4 else None
-    return Summary(mean, rms, 2 * rms, float(np.abs(values).max()), period)
+    return Summary(mean, rms, 2 * rms, float(np.abs(values).max()), period, step * len(values))

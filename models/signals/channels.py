@@ -47,6 +47,13 @@ CHANNELS: ChannelTable = {
     **dict.fromkeys(("moment_x", "moment_y"), Channel("N·m", "loads", behaviour="impulsive")),
 }
 
+INCLINATION = "inclination"
+AT_A_POINT: ChannelTable = {
+    "heave": Channel("m", bound=500),
+    "heave_rate": Channel("m/s", bound=500),
+    **dict.fromkeys(ACCELERATIONS, Channel("m/s²", bound=500, behaviour="impulsive")),
+}
+
 _DEGREES = 180 / math.pi
 _KNOT = 1852 / 3600
 _UNITS: Mapping[str, Mapping[str, float]] = {

@@ -5,7 +5,7 @@ import csv
 import itertools
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,9 +37,9 @@ class Column(NamedTuple):
 class CsvTable:
     """The header is the first line with a `key` column, so titles and notes may stand above it."""
 
-    def __init__(self, path: Path, key: str) -> None:
+    def __init__(self, path: Path, key: str, lines: Iterator[str] | None = None) -> None:
         self.path = path
-        self._lines = read_lines(path)
+        self._lines = lines or read_lines(path)
         self._header_line, self._separator, self.columns = self._find_header(Column.titled(key).name)
         self._decimal_comma = False
         self._decimal_point = False
@@ -126,6 +126,16 @@ class CsvTable:
         return cells[-1][:1].isalpha() and [Column.titled(cell).name for cell in cells] == [
             column.name for column in self.columns
         ]
+
+    def all_numbers(self, cells: Iterable[str]) -> list[float | None] | None:
+        """The quick way for a row of plain numbers and empty cells. None if any cell needs `plain`."""
+        if self._decimal_comma or not self._decimal_point:
+            return None
+        try:
+            numbers = [float(cell) if cell else None for cell in cells]
+        except ValueError:
+            return None
+        return numbers if math.isfinite(sum(filter(None, numbers))) else None
 
     def plain(self, cell: str) -> str:
         """A cell with its number spelt as Python spells it, and empty if it says that there is none."""

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from msgspec import Struct
 
 TRUTH_TOPIC = "simulator/truth"  # the simulator writes it, and the daemon never reads it
+STAND_IN = " (over ground)"  # ends the name of a source that is used only in want of another
 MOST_PLANNED = 10_000  # orders for one channel
 _LATEST_STAMP = 1e11  # s; a Unix time in milliseconds is larger
 _DATE = re.compile(r"\d{4}[/.]\d\d?[/.]\d\d?|\d\d?[ .-]\w+[ .-]\d{4}")  # other than ISO 8601's

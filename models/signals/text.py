@@ -1,12 +1,13 @@
 """Text files, plain or gzipped, a line at a time; and files that are replaced only when whole."""
 
 import gzip
+import io
 import os
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from models.errors import InputError
 
@@ -41,10 +42,13 @@ def write_durably(path: Path, content: bytes) -> None:
     draft.replace(path)
 
 
-def read_lines(path: Path) -> Iterator[str]:
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
+def read_lines(path: Path, opened: Callable[[IO[bytes]], object] = id) -> Iterator[str]:
+    """`opened` is shown the file on disk, whose position tells the progress."""
     try:
-        with opener(path, "rt", encoding="utf-8-sig", errors="replace") as file:
+        with path.open("rb") as raw:
+            opened(raw)
+            content: Any = gzip.GzipFile(fileobj=raw) if path.suffix.lower() == ".gz" else raw
+            file = io.TextIOWrapper(content, encoding="utf-8-sig", errors="replace")
             while line := file.readline(LONGEST_LINE):
                 if len(line) == LONGEST_LINE:
                     raise InputError(f"{path}: a line is longer than {LONGEST_LINE} characters")

@@ -16,7 +16,7 @@ LARGEST_FILE = 1 << 20
 Shape = TypeVar("Shape")
 
 
-class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True, omit_defaults=True):
     """A mapping in a YAML file."""
 
 

@@ -1,0 +1,50 @@
+"""What the config says of each source: how much it is wanted, where it sits, how it is turned and how late it is."""
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+from daemon.config import Config
+from daemon.config.schema import Position
+from models.arrays import Floats
+from models.inertial.attitude import down_at, mounting_matrix, roll_and_pitch
+from models.signals.channels import ACCELERATIONS, RATES
+from models.signals.samples import STAND_IN
+
+DERIVED = "Keelwatch's own filters"
+
+
+class Origin(NamedTuple):
+    rank: int  # lower is better
+    at: Position | None = None
+    mounting: Floats | None = None
+    delay: float = 0.0
+
+
+class Origins:
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        self.of = lru_cache(maxsize=512)(self._find)
+
+    def _find(self, source: str) -> Origin:
+        inputs, prefer = self._config.inputs, self._config.prefer
+        unlisted = len(prefer) + source.endswith(STAND_IN) + 2 * (source == DERIVED)
+        rank = next((rank for rank, words in enumerate(prefer) if words in source), unlisted)
+        if entry := next((entry for entry in inputs if re.match(f"{entry.pattern}($|\\W)", source, re.S)), None):
+            at, mounting = entry.at, entry.mounting
+        else:  # a recording has no topics
+            at = next((entry.at for entry in inputs if entry.at), None)
+            mounting = next((entry.mounting for entry in inputs if entry.mounting), None)
+        return Origin(rank, at, mounting_matrix(*mounting) if mounting else None, entry.delay if entry else 0.0)
+
+
+def in_hull_axes(values: Mapping[str, float], mounting: Floats) -> dict[str, float]:
+    """An axis that comes without its fellows cannot be turned, and is left out."""
+    turned = {name: value for name, value in values.items() if name not in (*ACCELERATIONS, *RATES, "roll", "pitch")}
+    for names in (ACCELERATIONS, RATES):
+        if all(name in values for name in names):
+            turned.update(zip(names, (mounting @ [values[name] for name in names]).tolist(), strict=True))
+    if "roll" in values and "pitch" in values:
+        turned["roll"], turned["pitch"] = roll_and_pitch((mounting @ down_at(values["roll"], values["pitch"])).tolist())
+    return turned

@@ -1,0 +1,63 @@
+"""The chance that limits hold for a time: jointly within a forecast, and by the rolling statistics beyond it."""
+
+import math
+from collections.abc import Mapping
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+
+from models.forecasting.prospect import PAST, Prospect
+from models.forecasting.trajectories import KEPT
+from models.signals.history import History
+from models.signals.stencils import REACH, readout
+
+LEAST_HISTORY = 120.0  # s
+_READ_EVERY = 0.25  # s, so that no crest hides between steps
+_SIZE_DOUBT = 0.2  # of the logarithm of the errors' size: the next minute is never quite like the last few
+_QUANTILES = np.array([NormalDist().inv_cdf((i + 0.5) / (2 * KEPT)) for i in range(2 * KEPT)])
+# Each error is taken once as it came and once reversed, each time at another size.
+_SIZES = np.exp(_SIZE_DOUBT * (np.random.default_rng(0).permutation(_QUANTILES) - _SIZE_DOUBT)).astype(np.float32)
+_SIZES = _SIZES.reshape(2, KEPT, 1) * np.array([1, -1], np.float32)[:, None, None]
+
+
+class Holding(NamedTuple):
+    probability: float
+    tightest: str  # the channel most likely to pass its limit
+
+
+def forecast_holding(prospect: Prospect, limits: Mapping[str, float], start: float, seconds: float) -> Holding | None:
+    """From `start` on the time line. None while too few errors are known."""
+    step = prospect.step
+    first = round(max(start - prospect.time, 0) / step, 1)
+    last = min(first + seconds / step, prospect.leads)
+    leads = min(math.ceil(last) + REACH, prospect.leads)
+    if (futures := prospect.futures(list(limits), leads)) is None:
+        return None
+    count = math.ceil((last - first) * max(step / _READ_EVERY, 1))
+    reading = readout(
+        PAST + leads, step, tuple(PAST - 1 + first + (last - first) * i / count for i in range(count + 1))
+    )[0]
+    passed = []
+    for (name, limit), (mean, errors) in zip(limits.items(), futures, strict=True):
+        path = (np.concatenate([prospect.past(name), mean]) @ reading).astype(np.float32)
+        paths = (errors @ reading[PAST:].astype(np.float32)) * _SIZES[:, : len(errors)] + path
+        passed.append(~(np.abs(paths) <= limit).all(axis=2).ravel())
+    held = len(passed[0]) - np.count_nonzero(np.any(passed, axis=0))
+    return Holding(held / (len(passed[0]) + 1), list(limits)[np.argmax([np.count_nonzero(each) for each in passed])])
+
+
+def statistical_holding(history: History, name: str, limit: float, seconds: float) -> Holding | None:
+    """None while the history is short. A motion that has just grown is taken at its new size."""
+    whole, recent, present = (history.summary(name, window) for window in (1200, LEAST_HISTORY, 25))
+    if whole is None or recent is None or present is None or whole.seconds < LEAST_HISTORY:
+        return None
+    rms = max(whole.rms, recent.rms / 1.1, present.rms / 1.6)
+    rms *= max(present.rms / (2 * whole.rms + 1e-12), 1)  # it may well go on growing
+    doubt = math.hypot(0.08, 0.7 / math.sqrt(whole.cycles(whole.seconds)))
+    mean = max(abs(whole.mean), abs(recent.mean))
+    chances = (
+        share * whole._replace(mean=mean, rms=rms * math.exp(deviation * doubt)).chance_of_passing(limit, seconds)
+        for deviation, share in ((-math.sqrt(3), 1 / 6), (0, 2 / 3), (math.sqrt(3), 1 / 6))
+    )
+    return Holding(max(1 - sum(chances), 0), name)

@@ -1,0 +1,83 @@
+"""Shows each operation what it needs of the feeds and forecasts, and whether that can be trusted now."""
+
+import math
+from collections.abc import Iterator, Sequence, Set
+
+from daemon.conditioning.feeds import Feeds
+from daemon.config import Config
+from daemon.decisions.operations import OperationWatch, Present
+from daemon.decisions.promptness import Promptness
+from daemon.engine.forecasting import ForecastRun
+from daemon.events import Tick
+from daemon.messages import Message
+from models.ocean.points import MADE_FROM
+from models.signals.history import History
+
+_MOST_BEHIND = 0.5  # s that a message may have waited in the daemon
+
+
+class Operations:
+    def __init__(self, config: Config, feeds: Feeds, runs: Sequence[ForecastRun], history: History, rig: bool) -> None:
+        self._feeds, self._history, self._rig = feeds, history, rig
+        table, forecast = config.channel_table(), {name for run in runs for name in run.channels}
+        self.watches = [
+            OperationWatch(name, entry, table, [channel for channel in entry.limits if channel in forecast])
+            for name, entry in config.operations.items()
+        ]
+        self._runs = [[run for run in runs if not run.channels.isdisjoint(watch.forecast)] for watch in self.watches]
+        self._promptness: dict[str, tuple[object, Promptness]] = {}
+        self._is_behind = False
+
+    def advance(self, now: Present, updated: Set[str], has_measured: bool) -> Iterator[Message]:
+        """A call follows each forecast or, for want of one, each `measured`."""
+        for watch, runs in zip(self.watches, self._runs, strict=True):
+            limits, feeds = watch.operation.limits, self._feeds.by_name
+            if not self._feeds.restarted.isdisjoint(limits):
+                watch.ledger.void()
+            if seen := [name for name in limits if name in updated]:
+                watch.ledger.see(now.line, any(feeds[name].extreme > limits[name] for name in seen))
+            prospects = [
+                run.prospect
+                for run in runs
+                if run.prospect and now.line - run.prospect.time < 1.5 * run.prospect.step + 1
+            ]
+            if not (any(run.has_stepped for run in runs) or (has_measured and not prospects)):
+                continue
+            moment = now._replace(step=max((prospect.step for prospect in prospects), default=now.step))
+            if doubt := self._doubt(list(limits), now):
+                yield from watch.wait(moment, doubt)
+            else:
+                sizes = {name: feeds[name].size(feeds[name].track.values[-1]) for name in limits}
+                yield from watch.judge(moment, sizes, prospects, self._history)
+
+    def tick(self, now: Present, tick: Tick) -> Iterator[Message]:
+        self._is_behind = tick.behind > _MOST_BEHIND and not self._rig
+        for watch in self.watches:
+            for message in watch.tick(now, "no fresh data"):
+                watch.ledger.void()
+                yield message
+
+    def _doubt(self, names: list[str], now: Present) -> str | None:
+        feeds = self._feeds.by_name
+        prompt = [self._is_prompt(name) for name in names if feeds[name].track.times]
+        if missing := [
+            name for name in names if not feeds[name].track.is_live(now.line) or not feeds[name].track.times
+        ]:
+            return f"no fresh data for {', '.join(missing)}"
+        if self._is_behind or not all(prompt):
+            return "the data is late, or a backlog is arriving"
+        for name in dict.fromkeys([*names, *MADE_FROM[2:]]):
+            if feeds[name].freeze.is_stuck:
+                return f"{name} may be frozen"
+            if (suspect := feeds[name].guard.suspect) and feeds[name].is_worth_telling(suspect[1]):
+                return f"{name} has just jumped"
+        return None
+
+    def _is_prompt(self, name: str) -> bool:
+        feed = self._feeds.by_name[name]
+        clock = feed.clock, self._feeds.clock_steps[feed.clock]
+        if self._promptness.get(name, (None,))[0] != clock:
+            self._promptness[name] = clock, Promptness()
+        return self._rig or (
+            math.isfinite(feed.stamp) and self._promptness[name][1].is_prompt(feed.arrival, feed.stamp)
+        )

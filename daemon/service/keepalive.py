@@ -1,0 +1,44 @@
+"""Signal K's MQTT bridge sends only for a minute after it is asked to."""
+
+import asyncio
+import re
+
+import aiomqtt
+
+from daemon.config import Config
+from daemon.service.mqtt import publish
+
+ASK_EVERY = 20.0  # s
+_MOST_SERVERS = 8
+_SERVER = re.compile(r"N/signalk/([^/+#]+)/")
+
+
+class KeepAlive:
+    """A server is known from its input's topic, or from the retained message by which it announces itself."""
+
+    def __init__(self, config: Config) -> None:
+        wanted = [entry.topic for entry in config.inputs if entry.format == "signalk" and entry.topic.startswith("N/")]
+        self._servers = [named[1] for named in map(_SERVER.match, wanted) if named]
+        self.topics = ["N/signalk/+/keepalive"] * (len(self._servers) < len(wanted))
+        self._found = asyncio.Event()
+
+    def hear(self, topic: str) -> bool:
+        """Whether it was such an announcement."""
+        if not (named := _SERVER.match(topic)) or topic[named.end() :] != "keepalive":
+            return False
+        if self.topics and named[1] not in self._servers:
+            self._servers = [*self._servers[1 - _MOST_SERVERS :], named[1]]
+        self._found.set()  # it may have restarted
+        return True
+
+    async def ask_through(self, client: aiomqtt.Client) -> None:
+        while True:
+            self._found.clear()
+            for server in self._servers:
+                await publish(client, f"R/signalk/{server}/keepalive", b"")
+            await asyncio.sleep(1)
+            timer = asyncio.get_running_loop().call_later(ASK_EVERY, self._found.set)
+            try:
+                await self._found.wait()
+            finally:
+                timer.cancel()

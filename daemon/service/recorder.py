@@ -1,0 +1,126 @@
+"""The black box. Nothing that goes wrong with the disk holds up or stops the engine."""
+
+import asyncio
+import base64
+import logging
+import os
+import secrets
+import threading
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from daemon.config import Config
+from daemon.config.schema import Http, Mqtt
+from daemon.events import CaptureFault
+from daemon.formats.captures import FORMAT, SUFFIX, Header, capture_files, member
+from daemon.formats.routing import Received, Record
+from daemon.messages import Alert
+
+WRITE_EVERY = 2.0  # s
+_LARGEST_FILE = 16e6  # bytes
+_MOST_PENDING = 16 << 20  # bytes, while the disk is stalled
+log = logging.getLogger(__name__)
+
+
+class Recorder:
+    def __init__(self, folder: Path, config: Config, rig: bool, report: Callable[[CaptureFault], None]) -> None:
+        self._folder, self._cap, self._report = folder, config.capture.megabytes * 1e6, report
+        shared = msgspec.to_builtins(replace(config, mqtt=Mqtt(), http=Http()))  # captures leave the ship
+        self._header = Header(FORMAT, secrets.token_hex(8), 0, rig, shared)
+        self._pending: list[Record] = []
+        self._pending_bytes = 0
+        self._path: Path | None = None
+        self._size = 0
+        self._writing = threading.Lock()
+        self._has_lost = False
+        self._fault: str | None = ""
+
+    def start_from(self, learned: bytes, alerts: Mapping[str, Alert]) -> None:
+        self._header = replace(self._header, learned=base64.b64encode(learned).decode(), alerts=dict(alerts))
+
+    def add(self, record: Record) -> None:
+        self._pending.append(record)
+        self._pending_bytes += 200 + (len(record.payload) if isinstance(record, Received) else 0)
+        if self._pending_bytes > _MOST_PENDING:
+            self._pending, self._pending_bytes, self._has_lost = [], 0, True
+            self._tell("the disk is not keeping up")
+
+    async def keep(self) -> None:
+        """Until cancelled, and then once more."""
+        try:
+            while True:
+                self._tell(await asyncio.to_thread(self._write, *self._take()))
+                await asyncio.sleep(WRITE_EVERY)
+        finally:
+            self._write(*self._take())
+
+    def _take(self) -> tuple[list[Record], bool]:
+        taken = self._pending, self._has_lost
+        self._pending, self._pending_bytes, self._has_lost = [], 0, False
+        return taken
+
+    def _tell(self, fault: str | None) -> None:
+        if fault != self._fault:
+            if fault:
+                log.warning("the black box is not recording: %s", fault)
+            self._fault = fault
+            self._report(CaptureFault(fault))
+
+    def _write(self, records: list[Record], follows_a_loss: bool) -> str | None:
+        """Gives what went wrong."""
+        with self._writing:
+            content = member(records) if records else b""
+            if follows_a_loss:
+                self._break_off()
+            try:
+                if self._path is None or self._size + len(content) > self._file_size or not self._path.exists():
+                    self._begin_file(content)
+                else:
+                    self._append(content)
+            except OSError as error:
+                self._break_off()
+                return f"{self._folder}: {error.strerror}"
+        return None
+
+    @property
+    def _file_size(self) -> float:
+        return min(_LARGEST_FILE, self._cap / 8)
+
+    def _break_off(self) -> None:
+        self._path, self._header = None, replace(self._header, part=self._header.part + 1, learned="", alerts={})
+
+    def _begin_file(self, content: bytes) -> None:
+        """The oldest go first, so that the folder stays under its cap even when this one is full."""
+        self._folder.mkdir(parents=True, exist_ok=True)
+        content = member([self._header]) + content
+        sizes = {path: path.stat().st_size for path in capture_files(self._folder) if path.name[:8].isdecimal()}
+        number = max((int(path.name[:8]) for path in sizes), default=0) + 1
+        excess = sum(sizes.values()) + max(self._file_size, len(content)) - self._cap
+        for path, size in sizes.items():
+            if excess > 0:
+                path.unlink()
+                excess -= size
+        self._path = self._folder / f"{number:08d}-{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}{SUFFIX}"
+        try:
+            self._append(content)
+        except OSError:
+            self._path.unlink(missing_ok=True)
+            raise
+        self._header = replace(self._header, part=self._header.part + 1, learned="", alerts={})
+        folder = os.open(self._folder, os.O_RDONLY)
+        try:
+            os.fsync(folder)  # or a power cut could lose the new name
+        finally:
+            os.close(folder)
+
+    def _append(self, content: bytes) -> None:
+        assert self._path
+        with self._path.open("ab") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+            self._size = file.tell()

@@ -1,0 +1,215 @@
+"""`check --listen`: what really arrives on a broker, what that allows, and what looks wrong."""
+
+import asyncio
+import math
+import time
+from array import array
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import aiomqtt
+import numpy as np
+
+from daemon.conditioning.feeds import Feeds
+from daemon.conditioning.inertial import INERTIAL
+from daemon.config import Config
+from daemon.config.schema import Field, Input
+from daemon.formats.decoding import Rejection
+from daemon.formats.routing import DECODERS, Received, Router
+from daemon.service.intake import is_input
+from daemon.service.keepalive import KeepAlive
+from daemon.service.mqtt import Broker, subscribe, while_connected
+from keelwatch.reports.page import Cell, Table
+from keelwatch.workflows.wiring import LEAST_HEARD, Mend, findings
+from models.errors import CheckError
+from models.signals.samples import Sample
+
+MOST_TOPICS = 500
+MOST_SAMPLES = 200_000  # of each channel
+_MOST_SOURCES = 200
+
+
+@dataclass
+class _Topic:
+    entry: Input | None
+    messages: int = 0
+    retained: int = 0
+    decoded: dict[str, float] = field(default_factory=dict)
+    rejected: Counter[str] = field(default_factory=Counter)
+    first_rejected: dict[str, str] = field(default_factory=dict)
+    looks_like: str | None = None
+
+
+@dataclass
+class _Series:
+    entry: Input
+    times: "array[float]" = field(default_factory=lambda: array("d"))
+    values: "array[float]" = field(default_factory=lambda: array("d"))
+
+
+class Survey:
+    def __init__(self, config: Config) -> None:
+        self._config, self._router, self._feeds = config, Router(config), Feeds(config)
+        self._table = config.channel_table()
+        self._topics: dict[str, _Topic] = {}
+        self._series: dict[tuple[str, str], _Series] = {}  # by channel and source
+        self._notices: dict[str, None] = {}
+
+    async def listen(self, seconds: float) -> None:
+        broker, keepalive = Broker(self._config.mqtt), KeepAlive(self._config)
+
+        def receive(message: aiomqtt.Message) -> None:
+            if is_input(topic := message.topic.value) and not keepalive.hear(topic):
+                self.hear(Received(topic, message.payload, time.monotonic(), time.time()), message.retain)
+
+        try:
+            async with broker.client(receive) as client:
+                try:
+                    await subscribe(client, ["#"])
+                except aiomqtt.MqttError:  # its access list allows less
+                    await subscribe(client, [*{entry.topic for entry in self._config.inputs}, *keepalive.topics])
+                await while_connected(client, asyncio.sleep(seconds), keepalive.ask_through(client))
+        except aiomqtt.MqttError as error:
+            raise CheckError(f"cannot use the broker at {broker.address}: {error}") from None
+
+    def hear(self, message: Received, retained: bool = False) -> None:
+        if message.topic not in self._topics and len(self._topics) < MOST_TOPICS:
+            decoder = self._router.decoder_for(message.topic)
+            self._topics[message.topic] = _Topic(
+                next((entry for entry, d in self._router.decoders if d is decoder), None)
+            )
+        if not (topic := self._topics.get(message.topic)):
+            return
+        topic.messages += 1
+        topic.retained += retained
+        for item in () if retained else self._router.decode(message):
+            if isinstance(item, Rejection):
+                topic.rejected[item.reason] += 1
+                topic.first_rejected.setdefault(item.reason, item.detail)
+            elif isinstance(item, Sample) and topic.entry:
+                topic.decoded |= item.values
+                self._keep(item, topic.entry)
+        if not topic.decoded and not topic.looks_like and topic.messages <= 50 and len(message.payload) < 1 << 16:
+            topic.looks_like = self._format_of(message)
+
+    def _format_of(self, message: Received) -> str | None:
+        for name, make in DECODERS.items():
+            decoded = make(self._table, Input(topic="#")).decode(message.payload, message.topic, 0, 0)
+            if any(isinstance(item, Sample) for item in decoded):
+                return name
+        return None
+
+    def _keep(self, sample: Sample, entry: Input) -> None:
+        self._feeds.accept(sample)
+        if len(self._notices) < 20:
+            self._notices |= dict.fromkeys(self._feeds.notices)
+        for name, value in self._feeds.in_hull_axes(sample).items():
+            if (name, sample.source) in self._series or len(self._series) < _MOST_SOURCES:
+                series = self._series.get((name, sample.source)) or self._series.setdefault(
+                    (name, sample.source), _Series(entry)
+                )
+                if len(series.times) < MOST_SAMPLES:
+                    series.times.append(sample.time - entry.delay)
+                    series.values.append(value)
+
+    def report(self) -> tuple[list[Table], list[str], list[str]]:
+        """The tables, remarks on what works, and what looks wrong."""
+        if not self._topics:
+            return [], [], ["nothing was heard: is the sensors' gateway publishing to this broker?"]
+        chosen = {
+            name: series
+            for (name, source), series in self._series.items()
+            if self._feeds.by_name[name].source == source
+        }
+        on_line = {}
+        for name, series in chosen.items():
+            order = np.argsort(series.times)
+            offset = self._feeds.timeline.offset(self._feeds.by_name[name].clock)
+            on_line[name] = np.array(series.times)[order] + offset, np.array(series.values)[order]
+        found, checked = findings(on_line)
+        problems = list(self._problems())
+        for mend, evidence, otherwise in found:
+            problems.append(f"{mend.words}: {evidence}\n{self._line(mend, chosen)}")
+            problems[-1] += f"\n  or else {otherwise.words}\n{self._line(otherwise, chosen)}" if otherwise else ""
+        problems += [text for text in checked if "DISAGREE" in text]
+        remarks = [*self._features(set(chosen)), *self._notices, *(text for text in checked if "DISAGREE" not in text)]
+        if not checked:
+            remarks.append(
+                f"signs were NOT checked: that takes {LEAST_HEARD:.0f} s of a seaway, and an IMU beside the MRU"
+            )
+        header = ["channel", "source", "used", "Hz", "jitter, ms", "gaps", "longest, s", "least", "most", "unit"]
+        topics = Table("Topics", "", ["topic", "messages", "format", "decoded to"], list(self._topic_rows()))
+        return [topics, Table("Channels", "", header, list(self._channel_rows()))], remarks, problems
+
+    def _topic_rows(self) -> Iterator[list[Cell]]:
+        for name, topic in sorted(self._topics.items()):
+            decoded = ", ".join(topic.decoded) or ("nothing" if topic.entry else "no input has this topic")
+            rejected = "".join(f"; {count} {reason}" for reason, count in topic.rejected.items())
+            yield [name[:80], topic.messages, topic.entry.format if topic.entry else None, decoded + rejected]
+
+    def _channel_rows(self) -> Iterator[list[Cell]]:
+        for (name, source), series in self._series.items():
+            intervals = np.diff(np.sort(series.times)) if len(series.times) > 1 else np.array([math.nan])
+            usual = float(np.median(intervals)) or float(intervals.mean()) or math.nan
+            gaps = intervals > 2.5 * usual
+            jitter = 1e3 * float(intervals[~gaps].std()) if not gaps.all() else None
+            timing: list[Cell] = [1 / usual, jitter and round(jitter, 2), int(gaps.sum()), float(intervals.max())]
+            used = "yes" if self._feeds.by_name[name].source == source else "standby"
+            yield [name, source[:60], used, *timing, min(series.values), max(series.values), self._table[name].unit]
+
+    def _problems(self) -> Iterator[str]:
+        for name, topic in self._topics.items():
+            is_unread = not topic.decoded and topic.messages > topic.retained
+            if is_unread and topic.looks_like not in (None, topic.entry and topic.entry.format):
+                line = f"    put first in inputs: {{topic: {name!r}, format: {topic.looks_like}}}"
+                yield f"{name!r} carries {topic.looks_like} that is not being read\n{line}"
+                continue
+            for reason, count in topic.rejected.items():
+                if reason in ("impossible", "ambiguous", "bad_time") or (
+                    count > topic.messages / 20 and reason != "no_channels"
+                ):
+                    yield f"{name!r}: {count} rejected as {reason}: {topic.first_rejected[reason]}"
+        if not self._series:
+            yield "no channel was decoded; map their names with an input's `fields`"
+        frozen = [name for name, feed in self._feeds.by_name.items() if feed.frozen_at]
+        yield from (f"{name} is frozen: it was varying, and has stopped" for name in frozen)
+
+    def _features(self, heard: set[str]) -> Iterator[str]:
+        if heard >= {*INERTIAL} and (derived := {"heave", "roll", "pitch"} - heard):
+            yield f"{', '.join(sorted(derived))}: derived from the raw IMU"
+            heard |= derived
+        if heard >= {"heave", "roll", "pitch"}:
+            heard |= {name for names in self._feeds.points.names for name in names} | {"inclination"}
+        for name, entry in self._config.forecasts.items():
+            outputs = ", ".join(channel for channel in entry.outputs if channel in heard)
+            yield f"forecast {name}: {outputs or 'OFF, as none of its outputs arrives'}"
+        wanted = {
+            "wave direction": ["heave", "roll", "pitch"],
+            "true direction": ["heading"],
+            "dangerous seas": ["roll", "speed"],
+        }
+        wanted |= {f"limit {name}": [limit.channel] for name, limit in self._config.limits.items()}
+        wanted |= {f"operation {name}": list(entry.limits) for name, entry in self._config.operations.items()}
+        for i, (feature, needs) in enumerate(wanted.items()):
+            lacking = [name for name in needs if name not in heard]
+            lacking += ["vessel.length, beam and draught"] * (i < 3 and not self._config.vessel.particulars)
+            yield f"{feature}: {'needs ' + ', '.join(lacking) if lacking else 'on'}"
+
+    def _line(self, mend: Mend, chosen: dict[str, _Series]) -> str:
+        """What the input's keys should be, with whatever mapping it has already."""
+        entry = chosen[mend.channels[0]].entry
+        place = f"    on inputs[{self._config.inputs.index(entry)}] ({entry.topic}), set "
+        if mend.mounting:
+            return f"{place}mounting: {list(mend.mounting)}"
+        fields = []
+        for i, name in enumerate(mend.channels):
+            fellow = mend.channels[-1 - i] if mend.swap else name
+            old = entry.fields.get(fellow, Field())
+            keys = {
+                "from": old.name or (fellow if mend.swap else None),
+                "unit": mend.units[i] if mend.units else old.unit,
+            }
+            keys["sign"] = "-1" if old.sign * mend.sign < 0 else "1" if mend.sign < 0 else None
+            fields.append(f"{name}: {{{', '.join(f'{key}: {value}' for key, value in keys.items() if value)}}}")
+        return f"{place}fields: {{{', '.join(fields)}}}"

@@ -1,0 +1,1 @@
+"""Roll, pitch and heave from accelerometers and gyros. Axes and signs are those of docs/conventions.md."""

@@ -1,0 +1,40 @@
+"""The last twenty minutes of every channel, and their summaries."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+from models.arrays import Floats
+from models.scoring.statistics import Summary, summarise
+from models.signals.grid import USUAL_STEP
+from models.signals.ring import Ring
+
+WINDOW = 1200.0  # s
+_LEAST_SUMMARISED = 20  # rows
+_SAME_SUMMARY = 0.01  # share of its window for which a summary is not made again
+
+
+class History:
+    def __init__(self, names: Sequence[str]) -> None:
+        self._columns = {name: column for column, name in enumerate(names)}
+        self._rows = Ring(round(1.5 * WINDOW / USUAL_STEP), len(names))
+        self._summaries: dict[tuple[str, float], tuple[int, Summary | None]] = {}
+        self.step = USUAL_STEP
+
+    def add(self, values: Mapping[str, float], step: float, gap: float = 0.0) -> None:
+        """A gap ages what came before it."""
+        for _ in range(min(math.ceil(gap / step), self._rows.capacity)):
+            self._rows.append([math.nan])
+        self._rows.append([values.get(name, math.nan) for name in self._columns])
+        self.step = step
+
+    def last(self, name: str, seconds: float) -> Floats:
+        return self._rows.last(min(round(seconds / self.step), len(self._rows)))[:, self._columns[name]]
+
+    def summary(self, name: str, window: float = WINDOW) -> Summary | None:
+        count, summary = self._summaries.get((name, window), (-math.inf, None))
+        if summary is None or (self._rows.count - count) * self.step > _SAME_SUMMARY * min(window, summary.seconds):
+            values = self.last(name, window)
+            values = values[values == values]
+            summary = summarise(values, self.step) if len(values) >= _LEAST_SUMMARISED else None
+            self._summaries[name, window] = self._rows.count, summary
+        return summary
