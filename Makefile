@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint install hulls weights
+.PHONY: demo test lint install dashboards hulls weights
 
 demo: install
 	$(BIN)/keelwatch demo
@@ -27,6 +27,9 @@ install: .venv/.installed
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
+
+dashboards: .venv/.developing
+	$(BIN)/python -m monitoring.dashboards
 
 # Rebuilds the shipped transfer functions. docs/hulls.md says which particulars are published and which assumed.
 HULL := $(BIN)/keelwatch hull

@@ -196,3 +196,30 @@ def test_the_unit_is_valid_and_hardened(write):
     for check in (["verify", "--recursive-errors=no"], ["security", "--offline=true", "--threshold=20"]):
         result = subprocess.run([analyze, *check, unit], capture_output=True, text=True)
         assert result.returncode == 0, result.stdout + result.stderr
+
+
+def test_alerts_outlast_a_killed_daemon_and_a_removed_limit_leaves_nothing(broker, daemon, tmp_path):
+    limits = {name: {"channel": "roll", "above": 5} for name in ("kept", "removed")}
+    with Listener(broker) as listener, daemon(broker, limits=limits):
+        online(listener)
+        listener.client.publish("sensors/imu", '{"roll": 9}')
+        wait_for(lambda: listener.last("alert/kept"), "the alarm")
+        listener.client.publish("keelwatch/vessel/acknowledge/kept", "")
+        saved = tmp_path / "state/alerts.json"
+        wait_for(lambda: saved.exists() and '"acknowledged":true' in saved.read_text(), "the saving")
+    with Listener(broker) as listener, daemon(broker, limits={"kept": limits["kept"]}) as process:
+        wait_for(
+            lambda: ("keelwatch/vessel/alert/removed", b"") in [each[:2] for each in listener.heard], "its removal"
+        )
+        assert metric(process, 'keelwatch_alert_active{alert="kept",priority="alarm"}') == 1
+        with Listener(broker) as late:
+            assert wait_for(lambda: late.last("alert/kept"), "what is retained")["acknowledged"]
+            assert not late.payloads("alert/removed")
+
+
+def test_two_daemons_with_one_config_do_not_evict_each_other(broker, daemon):
+    with Listener(broker) as listener, daemon(broker, silence=1) as first, daemon(broker, silence=1) as second:
+        wait_for(lambda: "connected to" in first.log() and "connected to" in second.log(), "both")
+        listener.client.publish("sensors/imu", '{"roll": 1}')
+        wait_for(lambda: sum(alert["active"] for alert in listener.payloads("alert/sensor_silent")) == 2, "both timers")
+        assert [process.log().count("connected to") for process in (first, second)] == [1, 1]

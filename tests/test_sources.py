@@ -1,5 +1,6 @@
 """Faults that people meet in the field. Those of the broker and of metrics are in test_service.py."""
 
+import re
 from functools import partial
 
 import numpy as np
@@ -60,7 +61,8 @@ def test_a_sensor_on_another_clock_is_used_in_step_and_its_offset_is_told(offset
     true_time = min((last["time"], last["time"] - offset), key=lambda time: abs(swell(time) - last["heave"]))
     assert (last["heave"], last["roll"]) == pytest.approx((swell(true_time), rolling(true_time)), abs=0.02)
     assert run.counts == {"clock_offset": 1}
-    assert f"{abs(offset):.1f} s from the others'" in run.active("input_degraded")[0].message
+    told = re.search(r"([\d.]+) s from the others'", run.active("input_degraded")[0].message)
+    assert float(told[1]) == pytest.approx(abs(offset), abs=0.11)
     assert run.forecasts[-1].channels.keys() == {"heave", "roll"}
 
 

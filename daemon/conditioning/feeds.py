@@ -8,9 +8,10 @@ from daemon.conditioning.feed import Feed, Irregularity
 from daemon.conditioning.inertial import INERTIAL, RawImu
 from daemon.conditioning.points import Points
 from daemon.conditioning.sources import DERIVED, Origin, Origins, in_hull_axes
-from daemon.conditioning.timeline import DISAGREEMENT, LATENESS, Timeline, Verdict
+from daemon.conditioning.timeline import DISAGREEMENT, Timeline, Verdict
 from daemon.config import Config
 from models.ocean.points import rise
+from models.signals.channels import MOTIONS
 from models.signals.running_mean import RunningMean
 from models.signals.samples import Sample
 from models.signals.track import Track
@@ -27,7 +28,6 @@ class Feeds:
         self.tracks = {name: feed.track for name, feed in self.by_name.items()}
         self.timeline = Timeline()
         self.counts: Counter[Irregularity] = Counter()
-        self.clock_steps: Counter[str] = Counter()  # by source
         self.notices: list[str] = []  # what the last sample showed to be wrong, in words for the crew
         self.restarted: set[str] = set()  # channels whose past the last sample cut off
         self.heave_origin: Origin | None = None  # of the best source so far, for whose place heave is given
@@ -81,7 +81,7 @@ class Feeds:
                 if self._mean_rise and self.by_name["heave"].source == DERIVED:
                     values["heave"] += self._rise_to_reference(self._origin(DERIVED), time, values)
                 self._put(time, period, values, "accel_z", updated, sample)
-        if self.points.is_wanted and not updated.isdisjoint(self.points.made_from):
+        if self.points.is_wanted and not updated.isdisjoint(MOTIONS):
             for time, period, values in self.points.advance(self.heave_origin and self.heave_origin.at):
                 self._put(time, period, values, "heave" if "heave" in updated else "roll", updated, sample)
 
@@ -132,8 +132,6 @@ class Feeds:
             self.notices.append(f"{whose} is {-moved:+.1f} s from the others', and is brought into line")
         elif moved > 0 or -moved - silence > DISAGREEMENT / 2:  # otherwise it was a plain gap
             self.counts["clock_step"] += 1
-            if all(abs(sample.time - feed.stamp) > LATENESS for feed in fed.values()):  # not merely late
-                self.clock_steps[sample.source] += 1
             self.notices.append(f"{whose} stepped by {-moved:+.0f} s")
         return True
 

@@ -16,7 +16,7 @@ from models.signals.channels import ACCELERATIONS, RATES
 
 INERTIAL = (*ACCELERATIONS, *RATES)
 SETTLING = 90.0  # s
-_LEVELLED = 30.0  # s after which heave is begun
+_ORIENTED, _LEVELLED = 10.0, 35.0  # s after which attitude is begun, and heave
 _SLOWEST_PERIOD, _LONGEST_DROPOUT = 0.55, 1.15  # s
 _RADIAN = math.radians(1)
 
@@ -29,14 +29,14 @@ class RawImu:
         self._attitude: Attitude | None = None
         self._heave: Heave | None = None
         self._mounting: Floats | None = None
-        self._mean_force = [0.0, 0.0, 0.0]
+        self._impulse = np.zeros(3)
         self._time = self._started = self._sources_since = -math.inf
         self.is_settling = False
 
     def advance(self, now: float) -> Iterator[tuple[float, float, dict[str, float]]]:
         """Each new sample's time, period and channels."""
         if all(feed.source != DERIVED and now - feed.heard <= feed.track.reach for feed in self._outputs):
-            self._attitude, self.is_settling = None, False
+            self._time, self.is_settling = -math.inf, False
             return
         pacer, reached = self._tracks[2], min(track.latest for track in self._tracks)
         if reached <= self._time or max(track.period for track in self._tracks) > _SLOWEST_PERIOD:
@@ -52,42 +52,46 @@ class RawImu:
     def _step(self, time: float, force: Vector, rates: Vector) -> dict[str, float] | None:
         interval, self._time = time - self._time, time
         since = max(feed.since for feed in self._feeds)
-        if self._attitude is None or interval > _LONGEST_DROPOUT or since != self._sources_since:
-            self._begin(time, force, rates, since)
-            return None
-        upward = self._attitude.advance(interval, force, rates)
-        if time - self._started < _LEVELLED:
-            self._mean_force = [
-                total + interval / _LEVELLED * part for total, part in zip(self._mean_force, force, strict=True)
-            ]
-            return None
-        if self._heave is None and not self._orient():
-            self._attitude = None
-            return None
-        self._heave = self._heave or Heave(upward)
-        heave = self._heave.advance(interval, upward)
-        if time - self._started < SETTLING:
-            return None
-        self.is_settling = False
-        down = self._attitude.down
-        roll, pitch = roll_and_pitch(down if self._mounting is None else (self._mounting @ down).tolist())
-        if not abs(heave) < self._outputs[0].channel.bound:  # only nonsense drives it so far
-            self._attitude = None
-            return None
-        return {"heave": heave, "roll": roll, "pitch": pitch}
+        if interval > _LONGEST_DROPOUT or since != self._sources_since:
+            self._begin(time)
+            self._sources_since = since
+        elif self._attitude is None:
+            self._orient(time, interval, force, rates)
+        else:
+            upward = self._attitude.advance(interval, *self._in_hull_axes(force, rates))
+            if time - self._started < _LEVELLED:
+                return None
+            self._heave = self._heave or Heave(upward)
+            heave = self._heave.advance(interval, upward)
+            if not abs(heave) < 10 * self._outputs[0].channel.bound:  # only nonsense drives it so far
+                self._begin(time)
+            elif time - self._started >= SETTLING:
+                self.is_settling = False
+                roll, pitch = roll_and_pitch(self._attitude.down)
+                return {"heave": heave, "roll": roll, "pitch": pitch}
+        return None
 
-    def _begin(self, time: float, force: Vector, rates: Vector, since: float) -> None:
-        self._attitude, self._started, self._sources_since = Attitude(force, rates), time, since
-        self._heave, self._mean_force, self.is_settling = None, [0.0, 0.0, 0.0], True
+    def _begin(self, time: float) -> None:
+        self._attitude = self._heave = None
+        self._started, self._impulse, self.is_settling = time, np.zeros(3), True
 
-    def _orient(self) -> bool:
+    def _orient(self, time: float, interval: float, force: Vector, rates: Vector) -> None:
         """Gravity shows how the sensor stands, and whether these are accelerometers at all."""
-        if abs((gravity := math.hypot(*self._mean_force)) / GRAVITY - 1) > 0.15:
-            self._notices.append(f"no motion is derived, as the accelerometers read {gravity:.2f} m/s² for gravity")
+        self._impulse += np.multiply(force, interval)
+        if time - self._started < _ORIENTED:
+            return
+        if abs((gravity := math.hypot(*self._impulse) / (time - self._started)) / GRAVITY - 1) > 0.25:
+            self._notices.append(f"no motion is derived, as the accelerometers read {gravity:.1f} m/s² for gravity")
+            self._begin(time)
             self.is_settling = False
-            return False
-        mounting = nearest_mounting(np.negative(self._mean_force).tolist())
+            return
+        mounting = nearest_mounting((-self._impulse).tolist())
         self._mounting = mounting_matrix(*mounting) if any(mounting) else None
         if any(mounting):
             self._notices.append(f"the IMU is not upright, so mounting: {list(mounting)} is assumed; give its own")
-        return True
+        self._attitude, self.is_settling = Attitude(*self._in_hull_axes(force, rates)), True
+
+    def _in_hull_axes(self, force: Vector, rates: Vector) -> tuple[Vector, Vector]:
+        if self._mounting is not None:
+            force, rates = (np.array([force, rates]) @ self._mounting.T).tolist()
+        return force, rates

@@ -8,8 +8,8 @@ import numpy as np
 from daemon.config import Config
 from daemon.config.schema import Position
 from models.arrays import Floats
-from models.ocean.points import MADE_FROM, inclination, point_motion
-from models.signals.channels import AT_A_POINT, INCLINATION
+from models.ocean.points import inclination, point_motion
+from models.signals.channels import AT_A_POINT, INCLINATION, MOTIONS
 from models.signals.ring import Ring
 from models.signals.running_mean import RunningMean
 from models.signals.stencils import newest_readout
@@ -28,18 +28,18 @@ class Points:
         self._places = np.array(list(config.points.values()), float).reshape(-1, 3)
         self.names = [[f"{point}.{name}" for name in AT_A_POINT] for point in config.points]
         self.has_inclination = INCLINATION in tracks and INCLINATION not in config.channels
-        self.is_wanted, self.made_from = bool(config.points) or self.has_inclination, MADE_FROM
-        self._tracks = [tracks[name] for name in MADE_FROM]
-        self._rows, self._runs = Ring(_WINDOW, len(MADE_FROM)), [0] * len(MADE_FROM)
-        self._time, self._shifts = -math.inf, [0.0] * len(MADE_FROM)
+        self.is_wanted = bool(config.points) or self.has_inclination
+        self._tracks = [tracks[name] for name in MOTIONS]
+        self._rows, self._runs = Ring(_WINDOW, len(MOTIONS)), [0] * len(MOTIONS)
+        self._time, self._shifts = -math.inf, [0.0] * len(MOTIONS)
         self._powers = [0.0, 0.0]  # of heave about its mean, and of its rate
         self.means = [RunningMean() for _ in config.points]
         self.arms = self._places
 
     def restart(self, name: str) -> None:
         """That channel's past no longer joins its present."""
-        if name in MADE_FROM:
-            self._runs[MADE_FROM.index(name)] = 0
+        if name in MOTIONS:
+            self._runs[MOTIONS.index(name)] = 0
 
     def advance(self, sensor: Position | None) -> Iterator[tuple[float, float, dict[str, float]]]:
         """Each new step's time, length and channels."""
@@ -50,29 +50,30 @@ class Points:
         period = max(track.period for track in live)
         step, reached = period * math.ceil(_SHORTEST_STEP / period), min(track.latest for track in live)
         if not 0 <= reached - self._time < live[0].reach + step:
-            self._time, self._runs = reached - step, [0] * len(MADE_FROM)
+            self._time, self._runs = reached - step, [0] * len(MOTIONS)
         while reached >= (time := self._time + step) - period / 2:
             self._time = time = reached if abs(reached - time) < period / 2 else time
             row = [track.at(time) if track.is_live(time) else math.nan for track in self._tracks]
             if (shifts := [track.shift for track in self._tracks]) != self._shifts:  # a new zero is no motion
-                self._shifts, self._runs = shifts, [0] * len(MADE_FROM)
+                self._shifts, self._runs = shifts, [0] * len(MOTIONS)
             self._runs = [run + 1 if value == value else 0 for run, value in zip(self._runs, row, strict=True)]
             self._rows.append([value if value == value else 0.0 for value in row])
             self.arms = self._places - (sensor or 0)
             values = self._channels(time, step) if self.names else {}
-            if self.has_inclination and min(self._runs[3:]):
-                values[INCLINATION] = float(inclination(*self._rows.last(1)[0, 3:, None])[0])
+            if self.has_inclination and min(self._runs[3:5]):
+                values[INCLINATION] = float(inclination(*self._rows.last(1)[0, 3:5, None])[0])
             yield time, step, values
 
     def known(self, arm: Floats, runs: Sequence[int]) -> list[int]:
-        """For each quantity, the shortest of the `runs` [MADE_FROM] that it depends on."""
-        surge, sway, heave, roll, pitch = runs
+        """For each quantity, the shortest of the `runs` [MOTIONS] that it depends on."""
+        surge, sway, heave, roll, pitch, _ = runs
         vertical = min(heave, pitch if arm[0] else heave, roll if arm[1] else heave)
         return [vertical, vertical, min(vertical, surge, pitch), min(vertical, sway, roll), vertical]
 
     def _channels(self, time: float, step: float) -> dict[str, float]:
         rows = self._rows.last(_WINDOW)
-        rows = rows if self._rows.count >= _WINDOW else np.nan_to_num(rows)
+        if min(self._runs) < _WINDOW:  # a motion that comes or goes is no jump
+            rows = np.where(np.array(self._runs) < _WINDOW, rows[-1], rows)
         frequency = self._frequency(rows, step)
         motion = point_motion(rows.T, self.arms, newest_readout(_WINDOW, float(f"{step:.3g}"), frequency))
         values = {}

@@ -23,6 +23,7 @@ class _Source:
     offset: float  # from its stamps to the time line
     latest: float = -math.inf  # stamp
     lag: float | None = None  # behind the line, when it was last in step; None until it has been
+    steps: int = 0  # times that its stamps have jumped
     least_lag: float = math.inf  # in this watch
     watch_ends: tuple[float, float] = (-math.inf, -math.inf)  # by its own stamps, and on the line
     behind: list[float] = field(default_factory=list)  # the first and last stamp of a run of late ones
@@ -57,6 +58,9 @@ class Timeline:
     def offset(self, source: str) -> float:
         return self._sources[source].offset if source in self._sources else 0.0
 
+    def steps(self, source: str) -> int:
+        return self._sources[source].steps if source in self._sources else 0
+
     def place(self, sample: Sample) -> tuple[Verdict, float, float]:
         """The sample's time on the line, and how far its source was moved. Then its past no longer joins it."""
         stamp, is_new = sample.time, sample.source not in self._sources
@@ -73,6 +77,9 @@ class Timeline:
             verdict = "spliced"
         elif self._has_jumped(stamp, source):
             verdict = "spliced"
+        source.steps += stamp < source.latest - LATENESS / 2 or (
+            verdict == "spliced" and stamp > source.latest + LATENESS
+        )
         if verdict == "spliced":
             source.offset, source.latest = self._offset_for(stamp, source), stamp
         if abs(stamp - source.latest) > _IN_STEP or verdict == "spliced":

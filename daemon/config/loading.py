@@ -55,7 +55,7 @@ def _problems(config: Config) -> Iterator[str]:
     yield from _bad_names("vessel.name", [config.vessel.name])
     yield from _bad_names("channels", config.channels, taken=[*CHANNELS, "time", "source"])
     yield from _bad_names("forecasts", config.forecasts)
-    yield from _bad_names("limits", config.limits, taken=BuiltInAlert)
+    yield from _bad_names("limits", config.limits, taken=list(BuiltInAlert))
     yield from _bad_names("points", config.points)
     yield from _bad_names("operations", config.operations)
     yield from _bad_fields("columns", config.columns, table)

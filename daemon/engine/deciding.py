@@ -10,7 +10,7 @@ from daemon.decisions.promptness import Promptness
 from daemon.engine.forecasting import ForecastRun
 from daemon.events import Tick
 from daemon.messages import Message
-from models.ocean.points import MADE_FROM
+from models.signals.channels import MOTIONS
 from models.signals.history import History
 
 _MOST_BEHIND = 0.5  # s that a message may have waited in the daemon
@@ -66,7 +66,7 @@ class Operations:
             return f"no fresh data for {', '.join(missing)}"
         if self._is_behind or not all(prompt):
             return "the data is late, or a backlog is arriving"
-        for name in dict.fromkeys([*names, *MADE_FROM[2:]]):
+        for name in dict.fromkeys([*names, *MOTIONS]):
             if feeds[name].freeze.is_stuck:
                 return f"{name} may be frozen"
             if (suspect := feeds[name].guard.suspect) and feeds[name].is_worth_telling(suspect[1]):
@@ -75,7 +75,7 @@ class Operations:
 
     def _is_prompt(self, name: str) -> bool:
         feed = self._feeds.by_name[name]
-        clock = feed.clock, self._feeds.clock_steps[feed.clock]
+        clock = feed.clock, self._feeds.timeline.steps(feed.clock)
         if self._promptness.get(name, (None,))[0] != clock:
             self._promptness[name] = clock, Promptness()
         return self._rig or (

@@ -20,9 +20,8 @@ from models.forecasting.blend import Blend, Outlook
 from models.forecasting.prospect import Derived, Prospect
 from models.forecasting.protocol import Spec
 from models.forecasting.reckoning import RECKONED_FROM
-from models.ocean.points import MADE_FROM
 from models.scoring.running import RunningScores
-from models.signals.channels import INCLINATION
+from models.signals.channels import INCLINATION, MOTIONS
 from models.signals.grid import Step
 
 SCORE_EVERY = 20.0  # s
@@ -121,7 +120,7 @@ class ForecastRun:
     def _derived(self, known: Container[str], time: float) -> Derived:
         """Those that are being measured, and whose motions are all forecast."""
         points, tracks = self._feeds.points, self._feeds.tracks
-        has = [name in known for name in MADE_FROM]
+        has = [name in known for name in MOTIONS]
         places = {
             name: (point, quantity)
             for point, names in enumerate(points.names)

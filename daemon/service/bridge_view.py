@@ -12,6 +12,7 @@ from models.signals.channels import AT_A_POINT
 
 _PAST = 2.0  # horizons
 _LEAD = 0.25  # of the horizon: the age of the forecast that is drawn over the outcome
+_FIRST = ("heave", "roll", "pitch")  # after those with a limit
 _MOST_KEPT = 1200
 _MOST_DRAWN = 240
 
@@ -24,13 +25,13 @@ class BridgeView:
         self._said: dict[str, deque[tuple[float, dict[str, float]]]] = {
             f"forecast/{name}": deque(maxlen=_MOST_KEPT) for name in config.forecasts
         }
-        self._limits: dict[str, list[tuple[str, float]]] = {}
-        for name, limit in config.limits.items():
+        self._limits: dict[str, set[float]] = {}
+        for limit in config.limits.values():
             if limit.statistic in ("value", "maximum"):
-                self._limits.setdefault(limit.channel, []).append((name, limit.above))
-        for name, operation in config.operations.items():
+                self._limits.setdefault(limit.channel, set()).add(limit.above)
+        for operation in config.operations.values():
             for channel, above in operation.limits.items():
-                self._limits.setdefault(channel, []).append((name, above))
+                self._limits.setdefault(channel, set()).add(above)
         self._minor = {f"{point}.{name}" for point in config.points for name in list(AT_A_POINT)[1:]}
 
     def see(self, message: Message) -> None:
@@ -93,7 +94,7 @@ class BridgeView:
                     "unit": self._table[channel].unit,
                     "wraps": self._table[channel].wraps_at is not None,
                     "value": measured[channel],
-                    "limits": self._limits.get(channel, []),
+                    "limits": sorted(self._limits.get(channel, ())),
                     "span": (-_PAST * entry.horizon, entry.horizon),
                     "past": _within(self._past(channel, now, entry.horizon), _PAST * entry.horizon),
                     "said": _within(said, _PAST * entry.horizon),
@@ -103,7 +104,7 @@ class BridgeView:
                     "proven": forecast and forecast.proven,
                     "useful": score.channels[channel].useful_horizon if score and channel in score.channels else None,
                 }
-        return list(charts.values())
+        return [charts[name] for name in dict.fromkeys([*self._limits, *_FIRST, *charts]) if name in charts]
 
     def _past(self, channel: str, now: float, horizon: float) -> list[tuple[float, float]]:
         if horizon >= 5:

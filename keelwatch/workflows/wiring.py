@@ -207,7 +207,9 @@ def _best_mend(omega: Floats, spectra: Spectra) -> Finding | None:
         after = _misfits(omega, mend.applied(spectra))
         gain = {relation: relation.weight * (before[relation][0] - after[relation][0]) for relation in before}
         mended = [
-            r.words for r in before if r.weight == 1 and gain[r] > _MENDED / 2 and after[r][0] < 0.4 and after[r][1]
+            r.words
+            for r in before
+            if r.weight == 1 and gain[r] > _MENDED / 2 and after[r][0] < 0.4 and (after[r][1] or before[r][1])
         ]
         if mended and sum(gain.values()) > _MENDED:
             gains.append((sum(gain.values()) - 0.01 * len(mend.channels) * (mend.factor == 1), mend, mended))

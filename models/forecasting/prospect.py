@@ -13,8 +13,8 @@ import numpy as np
 from models.arrays import Floats, Singles
 from models.forecasting.blend import Outlook
 from models.forecasting.uncertainty import GAUSSIAN_WIDTH, Uncertainty
-from models.ocean.points import MADE_FROM, inclination, point_motion
-from models.signals.channels import INCLINATION
+from models.ocean.points import inclination, point_motion
+from models.signals.channels import INCLINATION, MOTIONS
 from models.signals.stencils import REACH, readout
 from models.signals.track import Track
 
@@ -46,8 +46,8 @@ class Prospect:
         self.time, self.step, self.is_proven = time, step, uncertainty.is_proven
         self._outlook, self._uncertainty, self._known, self._tracks = outlook, uncertainty, known, tracks
         self.leads = len(outlook.mean)
-        self._motions = [i for i, name in enumerate(MADE_FROM) if name in known]
-        self._motion_outputs = [known[MADE_FROM[i]][0] for i in self._motions]
+        self._motions = [i for i, name in enumerate(MOTIONS) if name in known]
+        self._motion_outputs = [known[MOTIONS[i]][0] for i in self._motions]
         self._derived = derived
         self.derived_channels = [*derived.places, *[INCLINATION] * derived.has_inclination] if derived else []
 
@@ -97,9 +97,9 @@ class Prospect:
 
     @cached_property
     def _paths(self) -> Floats:
-        paths = np.zeros((len(MADE_FROM), PAST + self.leads))
+        paths = np.zeros((len(MOTIONS), PAST + self.leads))
         for i in self._motions:
-            paths[i, :PAST], paths[i, PAST:] = self.past(MADE_FROM[i]), self.mean(MADE_FROM[i])
+            paths[i, :PAST], paths[i, PAST:] = self.past(MOTIONS[i]), self.mean(MOTIONS[i])
         return paths
 
     @cached_property
@@ -112,9 +112,11 @@ class Prospect:
     def _derived_future(self, name: str, motions: Singles, leads: int) -> tuple[Floats, Singles]:
         assert self._derived
         if name == INCLINATION:
-            angles = self._paths[3:, None, PAST : PAST + leads]
+            angles = self._paths[3:5, None, PAST : PAST + leads]
             mean = inclination(*angles)[0]
-            return mean, (np.hypot(*(angles + motions[-2:, :, :leads])) - mean).astype(np.float32)
+            return mean, (np.hypot(*(angles + motions[self._motions.index(3) :][:2, :, :leads])) - mean).astype(
+                np.float32
+            )
         point, quantity = self._derived.places[name]
         gains = _gains(tuple(self._derived.arms[point].tolist()), self.leads, self.step)[quantity]
         errors = sum(
@@ -133,8 +135,8 @@ def _at_each_lead(leads: int, step: float) -> Floats:
 @lru_cache(maxsize=32)
 def _gains(arm: tuple[float, ...], leads: int, step: float) -> list[list[Singles | None]]:
     """By quantity and motion, how a small error at each lead moves a point at each lead. None where it does not."""
-    small, nudges = 1e-4, np.zeros((len(MADE_FROM), len(MADE_FROM), leads, PAST + leads))
-    nudges[range(len(MADE_FROM)), range(len(MADE_FROM)), :, PAST:] = small * np.eye(leads)
+    small, nudges = 1e-4, np.zeros((len(MOTIONS), len(MOTIONS), leads, PAST + leads))
+    nudges[range(len(MOTIONS)), range(len(MOTIONS)), :, PAST:] = small * np.eye(leads)
     up, down = (point_motion(sign * nudges, np.array([arm]), _at_each_lead(leads, step))[0] for sign in (1, -1))
     gains = ((up - down) / (2 * small)).astype(np.float32)
     return [[gain if np.abs(gain).max() > 1e-5 else None for gain in quantity] for quantity in gains]

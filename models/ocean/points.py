@@ -7,8 +7,6 @@ import numpy as np
 from models.arrays import Floats
 from models.ocean.spectra import GRAVITY
 
-MADE_FROM = ("surge", "sway", "heave", "roll", "pitch")
-
 
 def rise(arm: Sequence[float], roll: float, pitch: float) -> float:
     """Of the point above the sensor, beyond what it is upright."""
@@ -17,16 +15,17 @@ def rise(arm: Sequence[float], roll: float, pitch: float) -> float:
 
 
 def point_motion(motions: Floats, arms: Floats, readout: Floats) -> Floats:
-    """[point, quantity, ..., place] of heave, heave rate, and specific force along x, y and z. Yaw is left out.
+    """[point, quantity, ..., place] of heave, heave rate, and specific force along x, y and z. Yaw is taken as small.
 
-    `motions` is [MADE_FROM, ..., time], `arms` [point, 3], and `readout` [derivative, time, place].
+    `motions` is [MOTIONS, ..., time], `arms` [point, 3], and `readout` [derivative, time, place].
     """
     x, y, z = arms.T.reshape(3, len(arms), *[1] * (motions.ndim - 1))
-    angles = np.radians(motions[3:])
+    angles, yaw = np.radians(motions[3:5]), np.radians(motions[5])
     (sin_roll, sin_pitch), (cos_roll, cos_pitch) = np.sin(angles), np.cos(angles)
     below = y * sin_roll + z * cos_roll
     up = motions[2] + x * sin_pitch - below * cos_pitch + z
-    level = np.array([motions[0] + x * cos_pitch + below * sin_pitch, motions[1] + y * cos_roll - z * sin_roll, up])
+    ahead, across = x * cos_pitch + below * sin_pitch - y * yaw, y * cos_roll - z * sin_roll + x * yaw
+    level = np.array([motions[0] + ahead, motions[1] + across, up])
     forward, starboard, upward = level @ readout[2]
     down = -upward - GRAVITY
     sin_roll, sin_pitch, cos_roll, cos_pitch = np.array([sin_roll, sin_pitch, cos_roll, cos_pitch]) @ readout[0]

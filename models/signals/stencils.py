@@ -7,7 +7,7 @@ import numpy as np
 from models.arrays import Floats
 
 REACH = 3  # samples on each side
-_NOISE = 1e-4  # of the variance
+_NOISE = 2e-4  # of the variance
 
 
 @lru_cache(maxsize=256)

@@ -14,7 +14,7 @@ export function chart(data) {
   const placed = (points) => line(points.map(([time, value]) => [x(time), y(value)]));
   const broken = (points) => runs(points, data).map(placed).join("");
   const level = (value) => `M${LEFT} ${y(value)}H${WIDTH - 4}`;
-  const limits = data.limits.flatMap(([name, above]) => [[name, above], [name, -above]]);
+  const limits = data.limits.flatMap((above) => [above, -above]);
   const ticks = [low, (low + high) / 2, high];
   const picture = svg(
     "svg",
@@ -25,13 +25,13 @@ export function chart(data) {
     label(x(0), HEIGHT - 3, "middle", "now"),
     label(WIDTH - 4, HEIGHT - 3, "end", `+${figure(data.span[1])} s`),
     data.band && path("band", `${placed([...joined(band.upper), ...joined(band.lower).reverse()])}Z`),
-    limits.filter(([, value]) => low < value && value < high).map(([, value]) => path("limit", level(value))),
+    limits.filter((value) => low < value && value < high).map((value) => path("limit", level(value))),
     path("past", broken(data.past)),
     path("said", broken(data.said)),
     data.band ? path("mean", placed(joined(band.mean))) : label(x(data.span[1] / 2), 74, "middle", "NO FORECAST"),
   );
-  const notes = data.limits.map(([name, above]) => `${name} ±${figure(above)}`);
-  if (data.band && !data.proven) notes.push("UNPROVEN");
+  const notes = data.limits.length ? [`limit ${data.limits.map((above) => `±${figure(above)}`).join(", ")}`] : [];
+  if (data.band && !data.proven) notes.unshift("UNPROVEN");
   else if (data.useful !== null) notes.push(`useful to ${figure(data.useful)} s`);
   const value = `${figure(+data.value.toFixed(2))}${/\d$/.test(figure(data.value)) ? " " : ""}${data.unit}`;
   const title = html("h2", {}, data.channel, html("span", {}, value), html("small", {}, notes.join(" · ")));
@@ -41,7 +41,7 @@ export function chart(data) {
 // Round ends that stay put until the motion outgrows them or has shrunk well inside.
 function scale(data, values) {
   const [least, most] = [Math.min(...values), Math.max(...values)];
-  const nearLimits = data.limits.map(([, above]) => above).filter((above) => above < LIMIT_SHOWN_WITHIN * (most - least));
+  const nearLimits = data.limits.filter((above) => above < LIMIT_SHOWN_WITHIN * (most - least));
   const about = least < most / 3 && most > least / 3 ? 0 : +((least + most) / 2).toPrecision(2);
   const reach = Math.max(most - about, about - least, ...(about ? [] : nearLimits.map((above) => 1.05 * above)), 1e-3);
   const [low, high] = scales.get(data.channel) ?? [0, 0];

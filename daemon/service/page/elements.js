@@ -18,8 +18,8 @@ export const label = (x, y, anchor, text) => svg("text", { x, y, "text-anchor": 
 export const line = (points) => points.map(([x, y], i) => `${i ? "L" : "M"}${x.toFixed(1)} ${y.toFixed(1)}`).join("");
 
 export function figure(value) {
-  const [size, prefix] = [[1e9, " G"], [1e6, " M"], [1e4, " k"]].find(([size]) => Math.abs(value) >= size) ?? [1, ""];
-  return `${+(value / (prefix === " k" ? 1e3 : size)).toPrecision(3)}${prefix}`;
+  const [size, prefix] = [[1e9, " G"], [1e6, " M"], [1e3, " k"]].find(([size]) => Math.abs(value) >= size) ?? [1, ""];
+  return `${+(value / size).toPrecision(3)}${prefix}`;
 }
 
 export const ago = (seconds) =>

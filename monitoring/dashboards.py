@@ -1,0 +1,149 @@
+"""Writes the Grafana dashboards beside this file: `make dashboards`."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from grafana_foundation_sdk.builders import dashboard, prometheus, statetimeline, timeseries
+from grafana_foundation_sdk.cog.encoder import JSONEncoder
+from grafana_foundation_sdk.models.dashboard import DataSourceRef, VariableRefresh
+
+FOLDER = Path(__file__).parent / "grafana" / "dashboards"
+SOURCE = DataSourceRef(type_val="prometheus", uid="keelwatch")
+VESSEL = 'vessel="$vessel"'
+CHANNEL = f'{VESSEL}, channel="$channel"'
+MOTIONS = f'{VESSEL}, channel=~"heave|roll|pitch"'
+
+
+class Panel(NamedTuple):
+    title: str
+    unit: str  # or "state", for a timeline of 0 and 1
+    queries: Mapping[str, str]  # by legend
+
+
+def _rate(name: str, labels: str = VESSEL) -> str:
+    return f"rate({name}{{{labels}}}[$__rate_interval])"
+
+
+def _series(legend: str, name: str, labels: str = VESSEL) -> dict[str, str]:
+    return {legend: f"keelwatch_{name}{{{labels}}}"}
+
+
+DASHBOARDS: Mapping[str, Sequence[Panel]] = {
+    "vessel": [
+        Panel("Active alerts", "state", {"{{alert}}": f"max by (alert) (keelwatch_alert_active{{{VESSEL}}})"}),
+        Panel("Go", "state", _series("{{operation}}", "operation_go")),
+        Panel("RMS over 20 minutes, m and deg", "none", _series("{{channel}}", "motion_rms", MOTIONS)),
+        Panel("Largest of the last 20 minutes, m and deg", "none", _series("{{channel}}", "motion_maximum", MOTIONS)),
+        Panel(
+            "Probable largest of the next 20, m and deg",
+            "none",
+            _series("{{channel}}", "motion_probable_maximum", MOTIONS),
+        ),
+        Panel("Chance of passing a limit in 20 minutes", "percentunit", _series("{{limit}}", "limit_chance_ratio")),
+        Panel(
+            "Waves come from",
+            "degree",
+            _series("off the bow", "wave_direction_degrees") | _series("true", "wave_true_direction_degrees"),
+        ),
+        Panel("Confidence in that", "percentunit", _series("within 20°", "wave_confidence_ratio")),
+        Panel("Significant wave height", "lengthm", _series("Hs", "wave_height_meters")),
+        Panel(
+            "Periods",
+            "s",
+            _series("waves", "wave_period_seconds") | _series("{{channel}}", "motion_period_seconds", MOTIONS),
+        ),
+    ],
+    "forecast-quality": [
+        Panel("RMSE, in the channel's unit", "none", _series("{{lead}} s", "forecast_rmse", CHANNEL)),
+        Panel("Useful horizon", "s", _series("{{channel}}", "forecast_useful_horizon_seconds")),
+        Panel("Skill over the mean", "percentunit", _series("{{lead}} s", "forecast_skill_ratio", CHANNEL)),
+        Panel(
+            "Skill over persistence", "percentunit", _series("{{lead}} s", "forecast_persistence_skill_ratio", CHANNEL)
+        ),
+        Panel("The 90 % band holds", "percentunit", _series("{{lead}} s", "forecast_coverage_ratio", CHANNEL)),
+        Panel("Model weights", "percentunit", _series("{{model}}", "forecast_model_weight_ratio", CHANNEL)),
+        Panel(
+            "Peak matching",
+            "percentunit",
+            _series("matched", "peak_match_ratio", CHANNEL) | _series("missed", "peak_missed_ratio", CHANNEL),
+        ),
+        Panel(
+            "Peaks overestimated",
+            "percentunit",
+            _series("by the forecast", "peak_overestimation_ratio", CHANNEL)
+            | _series("by its band", "peak_band_overestimation_ratio", CHANNEL),
+        ),
+        Panel("Go or wait: Brier score", "none", _series("{{operation}}", "operation_brier_score")),
+        Panel(
+            "Calls of go since the start",
+            "none",
+            _series("{{operation}}", "operation_go_calls_total")
+            | _series("{{operation}}, wrong", "operation_wrong_go_calls_total"),
+        ),
+    ],
+    "daemon-health": [
+        Panel("Up", "state", {"daemon": f'up{{job="keelwatch", {VESSEL}}}'} | _series("broker", "broker_connected")),
+        Panel("Age of each input", "s", _series("{{channel}}", "input_age_seconds")),
+        Panel(
+            "Messages",
+            "mps",
+            {
+                kind: _rate(f"keelwatch_messages{name}_total")
+                for kind, name in (("received", ""), ("shed", "_shed"), ("unsent", "_unsent"))
+            },
+        ),
+        Panel("Rejected", "mps", {"{{reason}}": _rate("keelwatch_messages_rejected_total")}),
+        Panel("Irregular samples", "mps", {"{{kind}}": _rate("keelwatch_samples_irregular_total")}),
+        Panel("Clock offsets", "s", _series("{{channel}}", "input_clock_offset_seconds")),
+        Panel(
+            "Processor",
+            "percentunit",
+            {"of one core": _rate("process_cpu_seconds_total", f'job="keelwatch", {VESSEL}')},
+        ),
+        Panel("Memory", "bytes", {"resident": f'process_resident_memory_bytes{{job="keelwatch", {VESSEL}}}'}),
+    ],
+    "fleet": [
+        Panel("Reporting", "state", {"{{vessel}}": 'up{job="keelwatch"}'}),
+        Panel(
+            "An alarm is active",
+            "state",
+            {
+                "{{vessel}}": 'max by (vessel) (keelwatch_alert_active{priority="alarm"} or 0 * keelwatch_broker_connected)'
+            },
+        ),
+        Panel("Significant wave height", "lengthm", _series("{{vessel}}", "wave_height_meters", "")),
+        Panel("Roll, RMS", "degree", _series("{{vessel}}", "motion_rms", 'channel="roll"')),
+        Panel(
+            "Shortest useful horizon",
+            "s",
+            {"{{vessel}}": "min by (vessel) (keelwatch_forecast_useful_horizon_seconds)"},
+        ),
+        Panel("Alerts not acknowledged", "none", {"{{vessel}}": "sum by (vessel) (keelwatch_alert_unacknowledged)"}),
+    ],
+}
+VARIABLES = {
+    "vessel": "label_values(keelwatch_broker_connected, vessel)",
+    "channel": f"label_values(keelwatch_forecast_rmse{{{VESSEL}}}, channel)",
+}
+
+
+def rendered(name: str) -> str:
+    board = dashboard.Dashboard(f"Keelwatch: {name.replace('-', ' ')}").uid(f"keelwatch-{name}").tags(["keelwatch"])
+    board.refresh("10s").time("now-1h", "now")
+    for variable, query in VARIABLES.items():
+        if any(f"${variable}" in each for panel in DASHBOARDS[name] for each in panel.queries.values()):
+            choice = dashboard.QueryVariable(variable).datasource(SOURCE).query(query)
+            board.with_variable(choice.refresh(VariableRefresh.ON_TIME_RANGE_CHANGED))
+    for title, unit, queries in DASHBOARDS[name]:
+        panel = statetimeline.Panel() if unit == "state" else timeseries.Panel().unit(unit)
+        panel.title(title).datasource(SOURCE).span(12).height(8)
+        for letter, (legend, query) in zip("ABC", queries.items(), strict=False):
+            panel.with_target(prometheus.Dataquery().ref_id(letter).expr(query).legend_format(legend))
+        board.with_panel(panel)
+    return JSONEncoder(indent=1, sort_keys=True).encode(board.build()) + "\n"
+
+
+if __name__ == "__main__":
+    for each in DASHBOARDS:
+        (FOLDER / f"{each}.json").write_text(rendered(each), encoding="utf-8")
