@@ -13,6 +13,7 @@ SOURCE = DataSourceRef(type_val="prometheus", uid="keelwatch")
 VESSEL = 'vessel="$vessel"'
 CHANNEL = f'{VESSEL}, channel="$channel"'
 MOTIONS = f'{VESSEL}, channel=~"heave|roll|pitch"'
+ALARMS = 'keelwatch_alert_active{priority="alarm"}'
 
 
 class Panel(NamedTuple):
@@ -108,9 +109,7 @@ DASHBOARDS: Mapping[str, Sequence[Panel]] = {
         Panel(
             "An alarm is active",
             "state",
-            {
-                "{{vessel}}": 'max by (vessel) (keelwatch_alert_active{priority="alarm"} or 0 * keelwatch_broker_connected)'
-            },
+            {"{{vessel}}": f"max by (vessel) ({ALARMS} or 0 * keelwatch_broker_connected)"},
         ),
         Panel("Significant wave height", "lengthm", _series("{{vessel}}", "wave_height_meters", "")),
         Panel("Roll, RMS", "degree", _series("{{vessel}}", "motion_rms", 'channel="roll"')),

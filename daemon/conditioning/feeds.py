@@ -10,7 +10,7 @@ from daemon.conditioning.points import Points
 from daemon.conditioning.sources import DERIVED, Origin, Origins, in_hull_axes
 from daemon.conditioning.timeline import DISAGREEMENT, Timeline, Verdict
 from daemon.config import Config
-from models.ocean.points import rise
+from models.ocean.points import displacement, tilt_of
 from models.signals.channels import MOTIONS
 from models.signals.running_mean import RunningMean
 from models.signals.samples import Sample
@@ -26,6 +26,7 @@ class Feeds:
     def __init__(self, config: Config) -> None:
         self.by_name = {name: Feed(name, channel) for name, channel in config.channel_table().items()}
         self.tracks = {name: feed.track for name, feed in self.by_name.items()}
+        self._by_track = {feed.track: feed for feed in self.by_name.values()}
         self.timeline = Timeline()
         self.counts: Counter[Irregularity] = Counter()
         self.notices: list[str] = []  # what the last sample showed to be wrong, in words for the crew
@@ -72,8 +73,8 @@ class Feeds:
 
     def sensor_time(self, time: float, track: Track) -> float:
         """A time on the line, as the sensor behind `track` would stamp it."""
-        clock = next((feed.clock for feed in self.by_name.values() if feed.track is track), "")
-        return round(time - self.timeline.offset(clock), 6)
+        feed = self._by_track.get(track)
+        return round(time - self.timeline.offset(feed.clock if feed else ""), 6)
 
     def _derive(self, updated: set[str], sample: Sample) -> None:
         if not updated.isdisjoint(INERTIAL):
@@ -186,5 +187,6 @@ class Feeds:
         assert self._mean_rise
         arm = [to - at for to, at in zip(self.heave_origin.at or (0, 0, 0), origin.at or (0, 0, 0), strict=True)]
         roll, pitch = (values[name] if name in values else self.tracks[name].at(time) for name in ("roll", "pitch"))
-        height = rise(arm, *(0.0 if math.isnan(angle) else angle for angle in (roll, pitch)))
+        tilt = tilt_of(*(0.0 if math.isnan(angle) else angle for angle in (roll, pitch)))
+        height: float = displacement([0.0] * len(MOTIONS), tilt, arm)[2]
         return height - self._mean_rise.add(time, height)

@@ -1,18 +1,16 @@
 """The measured channels of named points, and the deck's inclination."""
 
 import math
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
-
-import numpy as np
 
 from daemon.config import Config
 from daemon.config.schema import Position
-from models.arrays import Floats
-from models.ocean.points import inclination, point_motion
+from models.ocean.points import displacement, inclination, specific_force, tilt_of
 from models.signals.channels import AT_A_POINT, INCLINATION, MOTIONS
 from models.signals.ring import Ring
 from models.signals.running_mean import RunningMean
-from models.signals.stencils import newest_readout
+from models.signals.stencils import newest_derivatives
 from models.signals.track import Track
 
 _SHORTEST_STEP = 0.19  # s
@@ -21,76 +19,87 @@ _SETTLED = 20.0  # s behind a running mean
 _TUNING_MEMORY = 120.0  # s
 
 
-class Points:
-    """A channel is left out unless every motion that it depends on is live."""
+def quantities_known(arm: Sequence[float], has: Sequence[bool]) -> tuple[bool, ...]:
+    """Whether each of a point's channels follows from the motions that there are."""
+    surge, sway, heave, roll, pitch, _ = has
+    vertical = heave and (pitch or not arm[0]) and (roll or not arm[1])
+    return vertical, vertical, vertical and surge and pitch, vertical and sway and roll, vertical
 
+
+class Points:
     def __init__(self, config: Config, tracks: Mapping[str, Track]) -> None:
-        self._places = np.array(list(config.points.values()), float).reshape(-1, 3)
+        self._places = list(config.points.values())
         self.names = [[f"{point}.{name}" for name in AT_A_POINT] for point in config.points]
-        self.has_inclination = INCLINATION in tracks and INCLINATION not in config.channels
-        self.is_wanted = bool(config.points) or self.has_inclination
+        self._has_inclination = INCLINATION in tracks and INCLINATION not in config.channels
+        self.is_wanted = bool(config.points) or self._has_inclination
         self._tracks = [tracks[name] for name in MOTIONS]
-        self._rows, self._runs = Ring(_WINDOW, len(MOTIONS)), [0] * len(MOTIONS)
-        self._time, self._shifts = -math.inf, [0.0] * len(MOTIONS)
-        self._powers = [0.0, 0.0]  # of heave about its mean, and of its rate
+        self._moved = Ring(_WINDOW, 3 * len(self._places))
+        self._heaves: deque[float] = deque(maxlen=5)
+        self._time, self._run = -math.inf, 0  # steps in succession that join each other
+        self._made_from: object = None
+        self._powers = [1e-9, 1e-9]  # of heave's rate and acceleration
         self.means = [RunningMean() for _ in config.points]
-        self.arms = self._places
+        self.arms: list[tuple[float, ...]] = list(self._places)
 
     def restart(self, name: str) -> None:
         """That channel's past no longer joins its present."""
-        if name in MOTIONS:
-            self._runs[MOTIONS.index(name)] = 0
+        self._run *= name not in MOTIONS
 
     def advance(self, sensor: Position | None) -> Iterator[tuple[float, float, dict[str, float]]]:
         """Each new step's time, length and channels."""
-        newest = max(track.latest for track in self._tracks)
-        live = [track for track in self._tracks if track.period < math.inf and track.is_live(newest)]
-        if not live:
+        newest = max([track.latest for track in self._tracks])
+        if 0 <= newest - self._time < _SHORTEST_STEP * 0.9:
             return
-        period = max(track.period for track in live)
-        step, reached = period * math.ceil(_SHORTEST_STEP / period), min(track.latest for track in live)
-        if not 0 <= reached - self._time < live[0].reach + step:
-            self._time, self._runs = reached - step, [0] * len(MOTIONS)
+        if not (live := [track for track in self._tracks if track.period < math.inf and track.is_live(newest)]):
+            return
+        period = max([track.period for track in live])
+        step, reached = period * math.ceil(_SHORTEST_STEP / period), min([track.latest for track in live])
+        if not -step <= reached - self._time < live[0].reach + step:
+            self._time, self._run = reached - step, 0
         while reached >= (time := self._time + step) - period / 2:
             self._time = time = reached if abs(reached - time) < period / 2 else time
-            row = [track.at(time) if track.is_live(time) else math.nan for track in self._tracks]
-            if (shifts := [track.shift for track in self._tracks]) != self._shifts:  # a new zero is no motion
-                self._shifts, self._runs = shifts, [0] * len(MOTIONS)
-            self._runs = [run + 1 if value == value else 0 for run, value in zip(self._runs, row, strict=True)]
-            self._rows.append([value if value == value else 0.0 for value in row])
-            self.arms = self._places - (sensor or 0)
-            values = self._channels(time, step) if self.names else {}
-            if self.has_inclination and min(self._runs[3:5]):
-                values[INCLINATION] = float(inclination(*self._rows.last(1)[0, 3:5, None])[0])
+            row = [track.at(time) if track in live else math.nan for track in self._tracks]
+            has = [value == value for value in row]
+            if (made_from := (sensor, has, [track.shift for track in live])) != self._made_from:
+                self._made_from, self._run = made_from, 0  # a motion that comes, goes or has a new zero is no jump
+                self.arms = [
+                    tuple(to - at for to, at in zip(place, sensor or (0, 0, 0), strict=True)) for place in self._places
+                ]
+            values = (
+                self._channels(time, step, [value if value == value else 0.0 for value in row], has)
+                if self.names
+                else {}
+            )
+            if self._has_inclination and has[3] and has[4]:
+                values[INCLINATION] = float(inclination(row[3], row[4]))
             yield time, step, values
 
-    def known(self, arm: Floats, runs: Sequence[int]) -> list[int]:
-        """For each quantity, the shortest of the `runs` [MOTIONS] that it depends on."""
-        surge, sway, heave, roll, pitch, _ = runs
-        vertical = min(heave, pitch if arm[0] else heave, roll if arm[1] else heave)
-        return [vertical, vertical, min(vertical, surge, pitch), min(vertical, sway, roll), vertical]
-
-    def _channels(self, time: float, step: float) -> dict[str, float]:
-        rows = self._rows.last(_WINDOW)
-        if min(self._runs) < _WINDOW:  # a motion that comes or goes is no jump
-            rows = np.where(np.array(self._runs) < _WINDOW, rows[-1], rows)
-        frequency = self._frequency(rows, step)
-        motion = point_motion(rows.T, self.arms, newest_readout(_WINDOW, float(f"{step:.3g}"), frequency))
-        values = {}
-        for names, mean, arm, figures in zip(self.names, self.means, self.arms, motion[..., 0].tolist(), strict=True):
-            runs = self.known(arm, self._runs)
-            level = mean.add(time, figures[0]) if runs[0] else math.nan
-            if runs[0] and mean.age >= _SETTLED:
-                values[names[0]] = figures[0] - level
-            values |= {names[i]: figures[i] for i in range(1, len(names)) if runs[i] >= _WINDOW}
+    def _channels(self, time: float, step: float, row: list[float], has: list[bool]) -> dict[str, float]:
+        tilt, values = tilt_of(row[3], row[4]), {}
+        moved = [part for arm in self.arms for part in displacement(row, tilt, arm)]
+        self._moved.append(moved)
+        self._heaves.append(row[2])
+        self._run += 1
+        if is_whole := self._run >= _WINDOW:
+            weights = newest_derivatives(_WINDOW, round(step, 3), self._frequency(step))
+            rates, accelerations = (weights @ self._moved.last(_WINDOW)).tolist()
+        for point, (names, mean, arm) in enumerate(zip(self.names, self.means, self.arms, strict=True)):
+            if not (known := quantities_known(arm, has))[0]:
+                continue
+            height = moved[3 * point + 2]
+            level = mean.add(time, height)
+            if mean.age >= _SETTLED:
+                values[names[0]] = height - level
+            if is_whole:
+                figures = rates[3 * point + 2], *specific_force(accelerations[3 * point : 3 * point + 3], tilt)
+                values |= {names[i]: figures[i - 1] for i in range(1, len(names)) if known[i]}
         return values
 
-    def _frequency(self, rows: Floats, step: float) -> float:
+    def _frequency(self, step: float) -> float:
         """A little above the heave's own, in steps so that the filters are reused."""
-        if self._runs[2] >= _WINDOW:
-            first, middle, last = rows[-5::2, 2].tolist() if step < 0.4 else rows[-3:, 2].tolist()
-            apart, kept = step * (2 if step < 0.4 else 1), 1 - step / _TUNING_MEMORY
-            powers = ((last - first) / (2 * apart)) ** 2, ((last - 2 * middle + first) / apart**2) ** 2
-            self._powers = [kept * total + power for total, power in zip(self._powers, powers, strict=True)]
-        own = math.sqrt((self._powers[1] + 1e-9) / (self._powers[0] + 1e-9))
+        every, kept = 2 if step < 0.4 else 1, 1 - step / _TUNING_MEMORY
+        first, middle, last = self._heaves[-1 - 2 * every], self._heaves[-1 - every], self._heaves[-1]
+        rate, acceleration = (last - first) / (2 * every * step), (last - 2 * middle + first) / (every * step) ** 2
+        self._powers = [kept * self._powers[0] + rate**2 + 1e-12, kept * self._powers[1] + acceleration**2]
+        own = math.sqrt(self._powers[1] / self._powers[0])
         return float(1.3 ** round(math.log(min(max(1.1 * own, 0.6), 4, 1.3 / step), 1.3)))

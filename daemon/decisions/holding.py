@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Mapping
+from functools import lru_cache, reduce
 from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 
+from models.arrays import Singles
 from models.forecasting.prospect import PAST, Prospect
 from models.forecasting.trajectories import KEPT
 from models.signals.history import History
@@ -18,7 +20,7 @@ _SIZE_DOUBT = 0.2  # of the logarithm of the errors' size: the next minute is ne
 _QUANTILES = np.array([NormalDist().inv_cdf((i + 0.5) / (2 * KEPT)) for i in range(2 * KEPT)])
 # Each error is taken once as it came and once reversed, each time at another size.
 _SIZES = np.exp(_SIZE_DOUBT * (np.random.default_rng(0).permutation(_QUANTILES) - _SIZE_DOUBT)).astype(np.float32)
-_SIZES = _SIZES.reshape(2, KEPT, 1) * np.array([1, -1], np.float32)[:, None, None]
+_SIZES = _SIZES.reshape(2, KEPT) * np.array([[1], [-1]], np.float32)
 
 
 class Holding(NamedTuple):
@@ -32,19 +34,25 @@ def forecast_holding(prospect: Prospect, limits: Mapping[str, float], start: flo
     first = round(max(start - prospect.time, 0) / step, 1)
     last = min(first + seconds / step, prospect.leads)
     leads = min(math.ceil(last) + REACH, prospect.leads)
-    if (futures := prospect.futures(list(limits), leads)) is None:
+    if (futures := prospect.errors(list(limits), leads)) is None:
         return None
+    reading, passed = _reading(leads, step, first, last), []
+    for (name, limit), errors in zip(limits.items(), futures, strict=True):
+        path = reading @ np.concatenate([prospect.past(name), prospect.mean(name)[:leads]], dtype=np.float32)
+        paths = (reading[:, PAST:] @ errors)[:, None] * _SIZES[:, : errors.shape[1]]
+        paths += path[:, None, None]
+        passed.append(~(np.abs(paths, out=paths).max(axis=0) <= limit))
+    counts = {name: np.count_nonzero(each) for name, each in zip(limits, passed, strict=True)}
+    held = passed[0].size - np.count_nonzero(reduce(np.logical_or, passed))
+    return Holding(int(held) / (passed[0].size + 1), max(counts, key=counts.__getitem__))
+
+
+@lru_cache(maxsize=256)
+def _reading(leads: int, step: float, first: float, last: float) -> Singles:
+    """[instant, row] for instants from `first` to `last` steps ahead."""
     count = math.ceil((last - first) * max(step / _READ_EVERY, 1))
-    reading = readout(
-        PAST + leads, step, tuple(PAST - 1 + first + (last - first) * i / count for i in range(count + 1))
-    )[0]
-    passed = []
-    for (name, limit), (mean, errors) in zip(limits.items(), futures, strict=True):
-        path = (np.concatenate([prospect.past(name), mean]) @ reading).astype(np.float32)
-        paths = (errors @ reading[PAST:].astype(np.float32)) * _SIZES[:, : len(errors)] + path
-        passed.append(~(np.abs(paths) <= limit).all(axis=2).ravel())
-    held = len(passed[0]) - np.count_nonzero(np.any(passed, axis=0))
-    return Holding(held / (len(passed[0]) + 1), list(limits)[np.argmax([np.count_nonzero(each) for each in passed])])
+    places = PAST - 1 + np.linspace(first, last, count + 1)
+    return np.ascontiguousarray(readout(PAST + leads, step, places.tolist())[0].T, np.float32)
 
 
 def statistical_holding(history: History, name: str, limit: float, seconds: float) -> Holding | None:

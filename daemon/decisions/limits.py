@@ -68,21 +68,17 @@ class LimitWatch:
         """Say whether there is something to announce."""
         channel, step = self.limit.channel, prospect.step
         leads = min(max(round(self.limit.lookahead / step), 1), prospect.leads)
-        if futures := prospect.futures([channel], leads):
-            mean, errors = futures[0]
-        elif (guessed := prospect.guessed_errors(channel, leads)) is not None:
-            mean, errors = prospect.mean(channel)[:leads], guessed
-        else:
+        futures = prospect.errors([channel], leads)
+        if (errors := futures[0] if futures else prospect.guessed_errors(channel, leads)) is None:
             return self._changed
-        beyond = np.abs(errors + mean.astype(np.float32)) > self.limit.above
-        chance = np.count_nonzero(beyond.any(axis=1)) / len(beyond)
-        if chance >= self.limit.probability:
-            lead = (np.median(beyond[beyond.any(axis=1)].argmax(axis=1)) + 1) * step
+        beyond = np.abs(errors + prospect.mean(channel)[:leads, None].astype(np.float32)) > self.limit.above
+        passes = beyond.any(axis=0)
+        chance = np.count_nonzero(passes) / passes.size
+        if chance >= self.limit.probability and self._warning_left <= 0:
+            lead = (np.median(beyond.argmax(axis=0)[passes]) + 1) * step
             self._warning = f"is forecast to pass {self._bound} in about {lead:.2g} s ({chance:.0%} likely)"
-            self._changed |= self._warning_left <= 0
-        if self._warning_left <= 0:
-            self._warning_left = SHORTEST_WARNING * (chance >= self.limit.probability)
-        else:
+            self._warning_left, self._changed = SHORTEST_WARNING, True
+        elif self._warning_left > 0:
             lasts = chance >= WARNING_RELEASE * self.limit.probability
             self._warning_left = max(self._warning_left - step, 1e-9 * lasts)
             self._changed |= self._warning_left <= 0

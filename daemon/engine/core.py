@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Set
+from functools import partial
 
 from daemon.conditioning.feeds import Feeds
 from daemon.conditioning.plans import Plans
@@ -102,7 +103,7 @@ class Engine:
             elif isinstance(message.payload, SeaState):
                 yield from self._dangers.estimated(now, message.payload, self._observer.history)
         if self._operations.watches and updated:
-            yield from self._operations.advance(self._present(sample.arrival), updated, has_measured)
+            yield from self._operations.advance(partial(self._present, sample.arrival), updated, has_measured)
         for watch, forecaster in self._watches:
             if self._judge(watch, forecaster, updated, has_measured):
                 yield from watch.announce(self._time())

@@ -1,7 +1,7 @@
 """Shows each operation what it needs of the feeds and forecasts, and whether that can be trusted now."""
 
 import math
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence, Set
 
 from daemon.conditioning.feeds import Feeds
 from daemon.config import Config
@@ -28,21 +28,24 @@ class Operations:
         self._promptness: dict[str, tuple[object, Promptness]] = {}
         self._is_behind = False
 
-    def advance(self, now: Present, updated: Set[str], has_measured: bool) -> Iterator[Message]:
+    def advance(self, present: Callable[[], Present], updated: Set[str], has_measured: bool) -> Iterator[Message]:
         """A call follows each forecast or, for want of one, each `measured`."""
+        feeds, line = self._feeds.by_name, self._feeds.timeline.now
         for watch, runs in zip(self.watches, self._runs, strict=True):
-            limits, feeds = watch.operation.limits, self._feeds.by_name
+            limits = watch.operation.limits
             if not self._feeds.restarted.isdisjoint(limits):
                 watch.ledger.void()
-            if seen := [name for name in limits if name in updated]:
-                watch.ledger.see(now.line, any(feeds[name].extreme > limits[name] for name in seen))
-            prospects = [
-                run.prospect
-                for run in runs
-                if run.prospect and now.line - run.prospect.time < 1.5 * run.prospect.step + 1
-            ]
-            if not (any(run.has_stepped for run in runs) or (has_measured and not prospects)):
+            if passed := [feeds[name].extreme > limit for name, limit in limits.items() if name in updated]:
+                watch.ledger.see(line, any(passed))
+            has_stepped = any(run.has_stepped for run in runs)
+            if not (has_stepped or has_measured):
                 continue
+            prospects = [
+                run.prospect for run in runs if run.prospect and line - run.prospect.time < 1.5 * run.prospect.step + 1
+            ]
+            if prospects and not has_stepped:
+                continue
+            now = present()
             moment = now._replace(step=max((prospect.step for prospect in prospects), default=now.step))
             if doubt := self._doubt(list(limits), now):
                 yield from watch.wait(moment, doubt)

@@ -10,9 +10,10 @@ import numpy as np
 
 from daemon.conditioning.feeds import Feeds
 from daemon.conditioning.plans import Plans
+from daemon.conditioning.points import quantities_known
 from daemon.config import Config
 from daemon.config.models import open_models
-from daemon.engine.publishing import forecast_bands, reckoned_track, score_message
+from daemon.engine.publishing import DerivedBands, forecast_bands, reckoned_track, score_message
 from daemon.engine.stepping import Stepper
 from daemon.messages import Forecast, Message
 from models.arrays import Floats
@@ -87,6 +88,7 @@ class ForecastRun:
         spec = replace(published, steps=published.steps + _SPARE_STEPS)
         models = {name: make(spec) for name, make in self._makers.items()}
         self.blend = Blend(spec, models, np.array(list(self._entry.static.values())))
+        self._derived_bands = DerivedBands()
         self._leads = spec.step * np.arange(1.0, spec.steps + 1)
         self._scores = RunningScores(published.steps, len(self.outputs), spec.step)
         saved, self._saved = {key.partition("/")[2]: array for key, array in self._saved.items()}, {}
@@ -110,9 +112,12 @@ class ForecastRun:
             return None
         derived = self._derived(known, time) if self._derives else None
         self.prospect = Prospect(time, step, outlook, blend.uncertainty, known, self._feeds.tracks, derived)
-        channels = forecast_bands(
-            outlook, known, self.prospect.derived_bands(), (newest - time) / step, self._stepper.spec.steps
+        more = (
+            self._derived_bands.of(self.prospect, blend.uncertainty.error_size(outlook.scale).tolist())
+            if derived
+            else {}
         )
+        channels = forecast_bands(outlook, known, more, (newest - time) / step, self._stepper.spec.steps)
         if abs(pacer.stamp - newest) < 0.02 * step:
             newest = pacer.stamp
         return Forecast(self._feeds.sensor_time(newest, pacer), step, channels, blend.uncertainty.is_proven)
@@ -124,7 +129,9 @@ class ForecastRun:
         places = {
             name: (point, quantity)
             for point, names in enumerate(points.names)
-            for quantity, (name, follows) in enumerate(zip(names, points.known(points.arms[point], has), strict=True))
+            for quantity, (name, follows) in enumerate(
+                zip(names, quantities_known(points.arms[point], has), strict=True)
+            )
             if follows and name not in known and tracks[name].is_live(time)
         }
         has_inclination = INCLINATION in self._derives and INCLINATION not in known and has[3] and has[4]

@@ -8,11 +8,35 @@ import numpy as np
 from daemon.messages import Band, ChannelScore, Forecast, Score, Track
 from models.arrays import Floats, Singles
 from models.forecasting.blend import Blend, Outlook
+from models.forecasting.prospect import Prospect
 from models.forecasting.reckoning import RECKONED_FROM, reckoned
 from models.forecasting.uncertainty import COVERAGE
 from models.scoring.running import RunningScores
 
+_WIDTHS_LAST, _SAME_SIZE = 10.0, 0.1  # s, and a share
 _BAND_SIDES = np.array([0.0, -1.0, 1.0])[:, None]
+
+
+class DerivedBands:
+    """Their widths change slowly, and so are worked out again only when old, or when the motion's size changes."""
+
+    def __init__(self) -> None:
+        self._widths: Floats | None = None
+        self._made_for: tuple[list[str], float, list[float]] = [], -math.inf, []
+
+    def of(self, prospect: Prospect, sizes: list[float]) -> dict[str, tuple[Floats, Floats]]:
+        """Each derived channel's mean and half width. `sizes` are those of the outputs' errors."""
+        names, time, old_sizes = self._made_for
+        is_fresh = names == prospect.derived_channels and 0 <= prospect.time - time < _WIDTHS_LAST
+        if not is_fresh or any(abs(new / old - 1) > _SAME_SIZE for new, old in zip(sizes, old_sizes, strict=True)):
+            self._made_for = prospect.derived_channels, prospect.time, sizes
+            self._widths = prospect.derived_widths() if prospect.derived_channels else None
+        if self._widths is None:
+            return {}
+        return {
+            name: (prospect.mean(name), width)
+            for name, width in zip(prospect.derived_channels, self._widths, strict=True)
+        }
 
 
 def forecast_bands(
@@ -48,13 +72,13 @@ def forecast_bands(
 
 
 def reckoned_track(forecast: Forecast, now: Mapping[str, float], errors: Mapping[str, Singles]) -> Track:
-    """The bands come from sailing each recent error trajectory [future, lead]. Sway that is not forecast is 0."""
-    futures, leads = errors["speed"].shape
+    """The bands come from sailing each recent error trajectory [lead, future]. Sway that is not forecast is 0."""
+    leads, futures = errors["speed"].shape
     motion = np.zeros((1 + futures, 3, 1 + leads))
     for name, error in errors.items():
         path = motion[:, RECKONED_FROM.index(name)]
         path[:] = [now[name], *forecast.channels[name].mean]
-        path[1:, 1:] += error
+        path[1:, 1:] += error.T
     paths = reckoned(motion, forecast.step)
     reach = np.sort(np.abs(paths[1:] - paths[0]), axis=0)[min(int(COVERAGE * futures), futures - 1)]
     bands = paths[0][:, None] + _BAND_SIDES * reach[:, None]

@@ -17,7 +17,7 @@ from models.signals.samples import TRUTH_TOPIC
 
 MOST_WAITING = (10_000, 16 << 20)  # messages and bytes
 MOST_WAITING_ON_A_RIG = (100_000, 24 << 20)  # a replay may come in one burst, and should lose nothing
-LONGEST_WAIT = 2.0  # s, off a rig
+LONGEST_WAIT = 5.0  # s, off a rig
 _MOST_URGENT = 1000
 _LOG_EVERY = 60.0  # s, for each reason
 log = logging.getLogger(__name__)

@@ -5,7 +5,7 @@ Named points and the inclination follow from the motions' forecasts, so they nee
 
 import math
 from collections.abc import Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -19,14 +19,14 @@ from models.signals.stencils import REACH, readout
 from models.signals.track import Track
 
 PAST = REACH + 1  # rows up to the present, that a path is read with
-_FOR_BANDS = 3  # every so many trajectories are enough for a band
+_ANGLES = (MOTIONS.index("roll"), MOTIONS.index("pitch"))
 
 
 class Derived(NamedTuple):
     """The channels that are to follow from the motions."""
 
     places: Mapping[str, tuple[int, int]]  # each one's point, and its quantity there
-    arms: Floats
+    arms: Sequence[tuple[float, ...]]
     levels: Sequence[float]  # of each point's heave
     has_inclination: bool
 
@@ -43,21 +43,19 @@ class Prospect:
         derived: Derived | None = None,
     ) -> None:
         """`known` has each forecast channel's place among the outputs, and what to add to it."""
-        self.time, self.step, self.is_proven = time, step, uncertainty.is_proven
+        self.time, self.step, self.leads, self.is_proven = time, step, len(outlook.mean), uncertainty.is_proven
         self._outlook, self._uncertainty, self._known, self._tracks = outlook, uncertainty, known, tracks
-        self.leads = len(outlook.mean)
-        self._motions = [i for i, name in enumerate(MOTIONS) if name in known]
-        self._motion_outputs = [known[MOTIONS[i]][0] for i in self._motions]
-        self._derived = derived
-        self.derived_channels = [*derived.places, *[INCLINATION] * derived.has_inclination] if derived else []
+        self._derived, self._derived_means = derived, self._follow(derived) if derived else {}
+        self.derived_channels = list(self._derived_means)
 
     def __contains__(self, name: str) -> bool:
-        return name in self._known or name in self.derived_channels
+        return name in self._known or name in self._derived_means
 
-    def doubt(self, name: str) -> float:
-        """How many times its usual variance a channel's error is taken to have."""
-        outputs = [self._known[name][0]] if name in self._known else self._motion_outputs
-        return float(self._uncertainty.doubt[outputs].max())
+    def mean(self, name: str) -> Floats:
+        if name in self._derived_means:
+            return self._derived_means[name]
+        place, offset = self._known[name]
+        return np.asarray(self._outlook.mean[:, place] + offset)
 
     def past(self, name: str) -> list[float]:
         """The channel as measured at the last PAST steps, with the oldest known value standing in for any before."""
@@ -66,77 +64,77 @@ class Prospect:
             values[back] = values[back - 1] if math.isnan(values[back]) else values[back]
         return values[::-1]
 
-    def futures(self, names: Sequence[str], leads: int, every: int = 1) -> list[tuple[Floats, Singles]] | None:
-        """Each channel's mean [lead] and errors [future, lead], or None while too few errors are known."""
-        direct = [name for name in names if name in self._known]
-        outputs = [self._known[name][0] for name in direct] + self._motion_outputs * (len(direct) < len(names))
-        reach = min(leads + REACH, self.leads)
-        if (errors := self._uncertainty.errors(outputs, self._outlook.scale, reach, every)) is None:
+    def doubt(self, name: str) -> float:
+        """How many times its usual variance a channel's error is taken to have."""
+        return max(float(self._uncertainty.doubt[self._known[source][0]]) for source in self._sources(name))
+
+    def errors(self, names: Sequence[str], leads: int) -> list[Singles] | None:
+        """Each channel's [lead, future], or None while too few are known."""
+        sources = list(dict.fromkeys(source for name in names for source in self._sources(name)))
+        outputs, reach = [self._known[source][0] for source in sources], min(leads + REACH, self.leads)
+        if (errors := self._uncertainty.errors(outputs, self._outlook.scale, reach)) is None:
             return None
-        found = {name: (self.mean(name)[:leads], errors[i, :, :leads]) for i, name in enumerate(direct)}
-        motions = errors[len(direct) :]
-        return [found.get(name) or self._derived_future(name, motions, leads) for name in names]
+        by_source = dict(zip(sources, errors, strict=True))
+        return [
+            by_source[name][:leads] if name in self._known else self._derived_errors(name, by_source, leads)
+            for name in names
+        ]
 
     def guessed_errors(self, name: str, leads: int) -> Singles | None:
         """From the band alone, for one channel before its errors are known."""
-        return (
-            self._uncertainty.guessed(self._known[name][0], self._outlook.scale, leads) if name in self._known else None
-        )
+        if name not in self._known:
+            return None
+        return self._uncertainty.guessed(self._known[name][0], self._outlook.scale, leads)
 
-    def mean(self, name: str) -> Floats:
-        place, offset = self._known[name]
-        return np.asarray(self._outlook.mean[:, place] + offset)
+    def derived_widths(self) -> Floats | None:
+        """[derived channel, lead]: the half widths of their bands."""
+        if (errors := self.errors(self.derived_channels, self.leads)) is None:
+            return None
+        return np.asarray(GAUSSIAN_WIDTH * np.sqrt(np.square(errors).mean(axis=2, dtype=float)))
 
-    def derived_bands(self) -> dict[str, tuple[Floats, Floats]]:
-        """Each derived channel's mean and half width."""
-        futures = self.futures(self.derived_channels, self.leads, _FOR_BANDS) if self.derived_channels else None
-        return {
-            name: (mean, GAUSSIAN_WIDTH * np.sqrt(np.einsum("nl,nl->l", errors, errors) / len(errors)))
-            for name, (mean, errors) in zip(self.derived_channels, futures or (), strict=False)
-        }
-
-    @cached_property
-    def _paths(self) -> Floats:
-        paths = np.zeros((len(MOTIONS), PAST + self.leads))
-        for i in self._motions:
-            paths[i, :PAST], paths[i, PAST:] = self.past(MOTIONS[i]), self.mean(MOTIONS[i])
-        return paths
-
-    @cached_property
-    def _point_means(self) -> Floats:
-        assert self._derived
-        means = point_motion(self._paths, self._derived.arms, _at_each_lead(self.leads, self.step))
-        means[:, 0] -= np.array(self._derived.levels)[:, None]
+    def _follow(self, derived: Derived) -> dict[str, Floats]:
+        paths, means = np.zeros((len(MOTIONS), PAST + self.leads)), {}
+        for path, name in zip(paths, MOTIONS, strict=True):
+            if name in self._known:
+                place, offset = self._known[name]
+                path[:PAST], path[PAST:] = self.past(name), self._outlook.mean[:, place] + offset
+        points = [point_motion(paths, arm, _at_each_lead(self.leads, self.step)) for arm in derived.arms]
+        for name, (point, quantity) in derived.places.items():
+            means[name] = points[point][quantity] if quantity else points[point][0] - derived.levels[point]
+        if derived.has_inclination:
+            means[INCLINATION] = inclination(*paths[_ANGLES, PAST:])
         return means
 
-    def _derived_future(self, name: str, motions: Singles, leads: int) -> tuple[Floats, Singles]:
+    def _sources(self, name: str) -> list[str]:
+        if name in self._known:
+            return [name]
+        return ["roll", "pitch"] if name == INCLINATION else [each for each in self._gains(name) if each in self._known]
+
+    def _gains(self, name: str) -> Mapping[str, Singles]:
         assert self._derived
-        if name == INCLINATION:
-            angles = self._paths[3:5, None, PAST : PAST + leads]
-            mean = inclination(*angles)[0]
-            return mean, (np.hypot(*(angles + motions[self._motions.index(3) :][:2, :, :leads])) - mean).astype(
-                np.float32
-            )
         point, quantity = self._derived.places[name]
-        gains = _gains(tuple(self._derived.arms[point].tolist()), self.leads, self.step)[quantity]
-        errors = sum(
-            error @ gain[: error.shape[1], :leads]
-            for error, motion in zip(motions, self._motions, strict=True)
-            if (gain := gains[motion]) is not None
-        )
-        return self._point_means[point, quantity, :leads], np.asarray(errors, np.float32)
+        return _gains(self._derived.arms[point], self.leads, self.step)[quantity]
+
+    def _derived_errors(self, name: str, errors: Mapping[str, Singles], leads: int) -> Singles:
+        if name == INCLINATION:
+            roll, pitch = (self.mean(angle)[:leads, None] + errors[angle][:leads] for angle in ("roll", "pitch"))
+            return np.asarray(np.hypot(roll, pitch) - self.mean(name)[:leads, None], np.float32)
+        parts = (gain[:leads, : len(errors[of])] @ errors[of] for of, gain in self._gains(name).items() if of in errors)
+        return np.asarray(sum(parts))
 
 
 @lru_cache(maxsize=16)
 def _at_each_lead(leads: int, step: float) -> Floats:
-    return readout(PAST + leads, step, tuple(range(PAST, PAST + leads)))
+    return readout(PAST + leads, step, range(PAST, PAST + leads))
 
 
 @lru_cache(maxsize=32)
-def _gains(arm: tuple[float, ...], leads: int, step: float) -> list[list[Singles | None]]:
-    """By quantity and motion, how a small error at each lead moves a point at each lead. None where it does not."""
+def _gains(arm: tuple[float, ...], leads: int, step: float) -> list[dict[str, Singles]]:
+    """By quantity and motion, how a point moves at each lead for a small error at each lead."""
     small, nudges = 1e-4, np.zeros((len(MOTIONS), len(MOTIONS), leads, PAST + leads))
     nudges[range(len(MOTIONS)), range(len(MOTIONS)), :, PAST:] = small * np.eye(leads)
-    up, down = (point_motion(sign * nudges, np.array([arm]), _at_each_lead(leads, step))[0] for sign in (1, -1))
-    gains = ((up - down) / (2 * small)).astype(np.float32)
-    return [[gain if np.abs(gain).max() > 1e-5 else None for gain in quantity] for quantity in gains]
+    up, down = (point_motion(sign * nudges, arm, _at_each_lead(leads, step)) for sign in (1, -1))
+    gains = ((up - down) / (2 * small)).swapaxes(2, 3).astype(np.float32, order="C")
+    return [
+        {name: gain for name, gain in zip(MOTIONS, each, strict=True) if np.abs(gain).max() > 1e-5} for each in gains
+    ]

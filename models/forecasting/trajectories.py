@@ -13,8 +13,9 @@ _MOST_MISSING = 0.35  # of a trajectory's leads
 class Trajectories:
     def __init__(self, steps: int, outputs: int, pace: float) -> None:
         self._forming = np.full((steps, steps, outputs), np.nan)  # [step when made, lead, output]
-        self._whole = np.zeros((outputs, KEPT, steps), np.float32)
+        self._whole = np.zeros((outputs, steps, KEPT), np.float32)
         self._known = np.zeros((outputs, KEPT), bool)
+        self._known_counts = [0] * outputs
         self._leads, self._every = np.arange(steps), max(round(_APART / pace), 1)
         self._now = self._count = 0
 
@@ -27,23 +28,19 @@ class Trajectories:
             self._keep(self._forming[(self._now + 1) % steps].T)
 
     def _keep(self, errors: Floats) -> None:
-        missing = (errors != errors).mean(axis=1)
-        known = missing <= _MOST_MISSING
-        if known.any():
+        missing = (errors != errors).sum(axis=1).tolist()
+        known = [count <= _MOST_MISSING * len(self._leads) for count in missing]
+        if any(known):
             place, self._count = self._count % KEPT, self._count + 1
-            self._whole[:, place], self._known[:, place] = errors, known
-            for output in np.flatnonzero(known & (missing > 0)):
+            self._whole[..., place], self._known[:, place] = errors, known
+            for output in (output for output, count in enumerate(missing) if count and known[output]):
                 seen = np.flatnonzero(errors[output] == errors[output])
-                self._whole[output, place] = np.interp(self._leads, seen, errors[output, seen])
+                self._whole[output, :, place] = np.interp(self._leads, seen, errors[output, seen])
+            self._known_counts = self._known.sum(axis=1).tolist()
 
-    def of(self, outputs: list[int], leads: int, every: int = 1) -> Singles | None:
-        """[output, trajectory, lead], or None while there are too few."""
-        known = self._known[outputs].all(axis=0)
-        if (count := int(np.count_nonzero(known))) < LEAST:
-            return None
-        every = min(every, count // LEAST)
-        return (
-            self._whole[outputs, ::every, :leads]
-            if count == KEPT
-            else self._whole[outputs][:, known][:, ::every, :leads]
-        )
+    def of(self, outputs: list[int], leads: int) -> Singles | None:
+        """A copy [output, lead, trajectory], or None while there are too few."""
+        errors = self._whole[outputs, :leads]
+        if any(self._known_counts[output] < KEPT for output in outputs):
+            errors = errors.compress(self._known[outputs].all(axis=0), axis=2)
+        return errors if errors.shape[2] >= LEAST else None

@@ -17,7 +17,7 @@ _WARY_OF_SURGE, _WARY_OF_GAP = 9.0, 2.0  # times the variance: a surge may go on
 _WARY_MEMORY = 15.0  # s
 _PROVEN_AFTER = 60.0  # s of scored forecasts, at the longest lead
 # Gaussian quantiles in units of the band's half width, for trajectories until enough have been seen.
-_QUANTILES = np.array([-1.0, -0.63, -0.41, -0.23, -0.08, 0.08, 0.23, 0.41, 0.63, 1.0])[:, None]
+_QUANTILES = np.array([-1.0, -0.63, -0.41, -0.23, -0.08, 0.08, 0.23, 0.41, 0.63, 1.0])
 
 
 class Uncertainty:
@@ -47,18 +47,21 @@ class Uncertainty:
     def half_width(self, scale: Floats) -> Floats:
         return np.asarray(self._band * (scale * self.widening))
 
-    def errors(self, outputs: list[int], scale: Floats, leads: int, every: int = 1) -> Singles | None:
-        """Recent error trajectories [output, n, lead] at today's size, or None while there are too few.
+    def errors(self, outputs: list[int], scale: Floats, leads: int) -> Singles | None:
+        """Recent error trajectories [output, lead, n] at today's size, or None while there are too few.
 
         Each is outcome less forecast.
         """
-        if (errors := self._trajectories.of(outputs, leads, every)) is not None:
-            errors *= (scale * self._width * (self.widening / GAUSSIAN_WIDTH))[outputs, None, None].astype(np.float32)
+        if (errors := self._trajectories.of(outputs, leads)) is not None:
+            errors *= self.error_size(scale)[outputs, None, None].astype(np.float32)
         return errors
 
+    def error_size(self, scale: Floats) -> Floats:
+        return np.asarray(scale * self._width * (self.widening / GAUSSIAN_WIDTH))
+
     def guessed(self, output: int, scale: Floats, leads: int) -> Singles:
-        """In their place, for one output: [n, lead] from its band."""
-        return np.asarray(_QUANTILES * self.half_width(scale)[:leads, output], np.float32)
+        """In their place, for one output: [lead, n] from its band."""
+        return np.asarray(_QUANTILES * self.half_width(scale)[:leads, output, None], np.float32)
 
     def learn(self, outcome: Floats, mean: Floats, scale: Floats) -> None:
         """Score what was due at this step, and file the forecast from it."""

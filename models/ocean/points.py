@@ -1,44 +1,61 @@
-"""The motion of a point aboard, from the hull's. An arm is the point less the sensor's place, in body axes."""
+"""The motion of a point aboard, from the hull's. An arm is the point less the sensor's place, in body axes.
 
+These take numbers or arrays alike, as one instant is far quicker without numpy.
+"""
+
+import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from models.arrays import Floats
 from models.ocean.spectra import GRAVITY
 
-
-def rise(arm: Sequence[float], roll: float, pitch: float) -> float:
-    """Of the point above the sensor, beyond what it is upright."""
-    roll, pitch = np.radians([roll, pitch])
-    return float(arm[0] * np.sin(pitch) - (arm[1] * np.sin(roll) + arm[2] * np.cos(roll)) * np.cos(pitch) + arm[2])
+Tilt = Sequence[Any]  # the sines of roll and pitch, and then their cosines
+_RADIAN = math.radians(1)
 
 
-def point_motion(motions: Floats, arms: Floats, readout: Floats) -> Floats:
-    """[point, quantity, ..., place] of heave, heave rate, and specific force along x, y and z. Yaw is taken as small.
+def tilt_of(roll: float, pitch: float) -> Tilt:
+    roll, pitch = roll * _RADIAN, pitch * _RADIAN
+    return math.sin(roll), math.sin(pitch), math.cos(roll), math.cos(pitch)
 
-    `motions` is [MOTIONS, ..., time], `arms` [point, 3], and `readout` [derivative, time, place].
-    """
-    x, y, z = arms.T.reshape(3, len(arms), *[1] * (motions.ndim - 1))
-    angles, yaw = np.radians(motions[3:5]), np.radians(motions[5])
-    (sin_roll, sin_pitch), (cos_roll, cos_pitch) = np.sin(angles), np.cos(angles)
+
+def displacement(motions: Sequence[Any] | Floats, tilt: Tilt | Floats, arm: Sequence[float]) -> tuple[Any, Any, Any]:
+    """Forward, to starboard and up, in level axes, from the six motions. Yaw is taken as small."""
+    (sin_roll, sin_pitch, cos_roll, cos_pitch), (x, y, z), yaw = tilt, arm, motions[5] * _RADIAN
     below = y * sin_roll + z * cos_roll
-    up = motions[2] + x * sin_pitch - below * cos_pitch + z
-    ahead, across = x * cos_pitch + below * sin_pitch - y * yaw, y * cos_roll - z * sin_roll + x * yaw
-    level = np.array([motions[0] + ahead, motions[1] + across, up])
-    forward, starboard, upward = level @ readout[2]
-    down = -upward - GRAVITY
-    sin_roll, sin_pitch, cos_roll, cos_pitch = np.array([sin_roll, sin_pitch, cos_roll, cos_pitch]) @ readout[0]
+    return (
+        motions[0] + x * cos_pitch + below * sin_pitch - y * yaw,
+        motions[1] + y * cos_roll - z * sin_roll + x * yaw,
+        motions[2] + x * sin_pitch - below * cos_pitch + z,
+    )
+
+
+def specific_force(acceleration: Sequence[Any] | Floats, tilt: Tilt | Floats) -> tuple[Any, Any, Any]:
+    """What accelerometers on the body axes read, from the second derivative of a displacement."""
+    (sin_roll, sin_pitch, cos_roll, cos_pitch), (forward, starboard, upward) = tilt, acceleration
+    down = -GRAVITY - upward
     keelward = forward * sin_pitch + down * cos_pitch
-    quantities = (
-        up @ readout[0],
-        up @ readout[1],
+    return (
         forward * cos_pitch - down * sin_pitch,
         starboard * cos_roll + keelward * sin_roll,
         keelward * cos_roll - starboard * sin_roll,
     )
-    return np.array(quantities).swapaxes(0, 1)
 
 
-def inclination(roll: Floats, pitch: Floats) -> Floats:
-    return np.asarray(np.degrees(np.arccos(np.cos(np.radians(roll)) * np.cos(np.radians(pitch)))))
+def point_motion(motions: Floats, arm: Sequence[float], readout: Floats) -> Floats:
+    """[quantity, ..., place] of heave, heave rate and specific force along x, y and z.
+
+    `motions` is [motion, ..., time], and `readout` [derivative, time, place].
+    """
+    angles = motions[3:5] * _RADIAN
+    tilt = np.concatenate([np.sin(angles), np.cos(angles)])
+    moved = np.array(displacement(motions, tilt, arm))
+    return np.array(
+        [moved[2] @ readout[0], moved[2] @ readout[1], *specific_force(moved @ readout[2], tilt @ readout[0])]
+    )
+
+
+def inclination(roll: Floats | float, pitch: Floats | float) -> Floats:
+    return np.asarray(np.degrees(np.arccos(np.cos(roll * _RADIAN) * np.cos(pitch * _RADIAN))))

@@ -1,5 +1,6 @@
 """Matrices that read an evenly sampled signal between its samples, and its derivatives."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -10,8 +11,7 @@ REACH = 3  # samples on each side
 _NOISE = 2e-4  # of the variance
 
 
-@lru_cache(maxsize=256)
-def readout(samples: int, step: float, places: tuple[float, ...]) -> Floats:
+def readout(samples: int, step: float, places: Sequence[float]) -> Floats:
     """[derivative 0 to 2, sample, place], by a polynomial through the samples about each place."""
     width, matrix = min(2 * REACH + 1, samples), np.zeros((3, samples, len(places)))
     for i, place in enumerate(places):
@@ -22,8 +22,8 @@ def readout(samples: int, step: float, places: tuple[float, ...]) -> Floats:
 
 
 @lru_cache(maxsize=256)
-def newest_readout(samples: int, step: float, frequency: float) -> Floats:
-    """[derivative 0 to 2, sample, 1] at the newest sample, with no delay.
+def newest_derivatives(samples: int, step: float, frequency: float) -> Floats:
+    """[first and second derivative, sample] at the newest sample, with no delay.
 
     It is the least-squares estimate for a noisy signal whose spectrum falls steeply above `frequency`, in rad/s.
     """
@@ -35,4 +35,4 @@ def newest_readout(samples: int, step: float, frequency: float) -> Floats:
     covariance = (cosines * power) @ cosines.T + (sines * power) @ sines.T + _NOISE * np.eye(samples)
     covariance += 1e4  # any level
     rates = np.linalg.solve(covariance, np.column_stack([-sines @ (power * omega), -cosines @ (power * omega**2)]))
-    return np.vstack([np.eye(samples)[-1], rates.T])[..., None]
+    return np.ascontiguousarray(rates.T)
