@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from daemon.messages import Alert
 from models.signals.samples import Plan, Sample
 
 
@@ -26,10 +27,18 @@ class CaptureFault(Struct, frozen=True, array_like=True, tag="capture"):
     cause: str | None  # None while the black box is recording
 
 
+class Recalled(Struct, frozen=True, array_like=True, tag="recalled"):
+    """An alert that an earlier run left open."""
+
+    name: str
+    alert: Alert
+
+
 class Notice(Struct, frozen=True):
     """Something that the crew should know was wrong with an input."""
 
     text: str
 
 
-Event = Sample | Plan | Tick | Acknowledgement | Shed | CaptureFault | Notice
+Signal = Tick | Acknowledgement | Shed | CaptureFault | Recalled  # from the daemon itself, and not from a sensor
+Event = Sample | Plan | Notice | Signal

@@ -107,6 +107,10 @@ class Alert(Struct, frozen=True):
     acknowledged: bool
     message: str
 
+    @property
+    def is_open(self) -> bool:
+        return self.active or not self.acknowledged
+
 
 Measured = dict[str, float]
 Payload = Status | Measured | Forecast | Track | Score | Statistics | SeaState | Call | Alert

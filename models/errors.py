@@ -8,6 +8,10 @@ class InputError(ValueError):
     """A file, option or setting cannot be used. The message names the cause."""
 
 
+class DamagedError(InputError):
+    """Something stored is no longer as it was written."""
+
+
 class CheckError(Exception):
     """The input was understood, but a check failed or nothing usable was in it."""
 

@@ -1,5 +1,6 @@
 import math
 from functools import partial
+from itertools import chain
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ from daemon.config import Config, load_config
 from daemon.config.schema import Vessel
 from daemon.decisions.dangers import encounter_period, zones
 from daemon.engine import Engine
-from daemon.events import Tick
+from daemon.events import Recalled, Tick
 from daemon.formats.recordings import Recording
 from daemon.messages import Alert, SeaState
 from keelwatch.presets import PRESETS
@@ -237,7 +238,9 @@ def test_roll_that_builds_with_no_pitching_is_synchronous():
 def test_an_alarm_from_before_a_restart_stands_until_it_is_seen_to_end():
     engine = Engine(config(limits={"heavy": {"channel": "roll", "above": 5}}))
     alarm = Alert(1, True, "alarm", False, "roll reached 9 deg")
-    assert [message.topic for message in engine.resume({"heavy": alarm, "removed": alarm})] == ["alert/heavy"]
+    assert [
+        message.topic for message in chain(*(engine.handle(Recalled(name, alarm)) for name in ("heavy", "removed")))
+    ] == ["alert/heavy"]
     said = [
         m.payload
         for s in stream(np.arange(0, 40, 0.5), roll=swell)

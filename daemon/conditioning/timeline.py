@@ -10,7 +10,7 @@ from models.signals.samples import Sample
 DISAGREEMENT = 30.0  # s: a source further than this from the others is on another clock
 LATENESS = 2.0  # s: how far behind its source a sample may be, and how long a step back must last to be believed
 MOST_SOURCES = 256
-_MOST_REMEMBERED = 8192
+_MOST_REMEMBERED = 1024
 _WATCH = 5.0  # s over which a source's freshest sample shows how far its clock is behind the others'
 _IN_STEP = 0.5  # s
 _SLEW = 0.01  # s in each watch, for a clock that drifts

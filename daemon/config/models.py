@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from daemon.config.schema import Config, ForecastEntry
-from models.errors import InputError
+from models.errors import DamagedError, InputError
 from models.forecasting.adapter import Adapted
 from models.forecasting.catalogue import SHIPPED_FORECASTERS, Maker, built_in
 from models.forecasting.trained import Trained
@@ -13,14 +13,15 @@ from models.sea_state.estimator import SeaEstimator
 from models.sea_state.features import LAYOUT
 from models.signals.channels import ChannelTable
 from models.signals.yaml_file import not_one_of
-from models.store.card import Channels
-from models.store.folder import SHIPPED, read_model
+from models.store.card import Channels, Job
+from models.store.folder import SHIPPED, Stored, read_model
 from models.store.runtime import load_network, spectrum_network
 
 _SAME_HULL = {"length": 0.03, "beam": 0.05, "draught": 0.15, "block_coefficient": 0.1, "roll_period": 0.2}
 
 
-def open_models(name: str, config: Config) -> dict[str, Maker]:
+def open_models(name: str, config: Config, damaged: list[str] | None = None) -> dict[str, Maker]:
+    """With `damaged`, a damaged model is noted there and `adaptive` stands in, so that the alarms still sound."""
     entry, table, known = config.forecasts[name], config.channel_table(), built_in(config.device)
     spectrum_network(config.device)  # so that a device that cannot be used is refused now
     makers: dict[str, Maker] = {}
@@ -32,7 +33,9 @@ def open_models(name: str, config: Config) -> dict[str, Maker]:
         if not (path := SHIPPED_FORECASTERS.get(model, Path(model))).exists():
             unknown = not_one_of(path.name, [*known, *SHIPPED_FORECASTERS])
             raise InputError(f"forecasts.{name}.models: there is no folder {path}, and {unknown}")
-        stored = read_model(path, "forecast")
+        if not (stored := _read(path, "forecast", damaged)):
+            makers["adaptive"], unforecast = known["adaptive"], set()
+            continue
         assert stored.card.channels
         if not (problems := "; ".join(_misfits(stored.card.channels, entry, table))):
             # A shipped model that nobody asked for may well be another vessel's, so its range is no news.
@@ -47,14 +50,15 @@ def open_models(name: str, config: Config) -> dict[str, Maker]:
     return makers
 
 
-def open_sea_model(config: Config) -> SeaEstimator | None:
-    """None if the config does not give the hull's size."""
+def open_sea_model(config: Config, damaged: list[str] | None = None) -> SeaEstimator | None:
+    """None if the config does not give the hull's size, or the model is among the `damaged`."""
     hull, path = config.vessel.particulars, Path(config.sea_state.model or SHIPPED / "sea-state")
     if hull is None:
         if config.sea_state.model:
             raise InputError("sea_state.model: needs vessel.length, beam and draught")
         return None
-    model = read_model(path, "sea-state")
+    if not (model := _read(path, "sea-state", damaged)):
+        return None
     if model.card.layout != LAYOUT:
         raise InputError(f"sea_state.model: {path} only sorts exact spectra into sectors; train a buoy to use aboard")
     for key, trained in (model.card.vessel or {}).items():
@@ -62,6 +66,16 @@ def open_sea_model(config: Config) -> SeaEstimator | None:
         if trained and given and abs(given / trained - 1) > _SAME_HULL[key]:
             raise InputError(f"sea_state.model: {path} is for a {key} of {trained:g}, and vessel.{key} is {given:g}")
     return SeaEstimator(load_network(model, config.device), hull)
+
+
+def _read(path: Path, job: Job, damaged: list[str] | None) -> Stored | None:
+    try:
+        return read_model(path, job)
+    except DamagedError:
+        if damaged is None:
+            raise
+        damaged.append(f"{path.name} (its files are damaged)")
+        return None
 
 
 def _label(path: Path, taken: Container[str]) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 
 from daemon.config.schema import Limit
 from daemon.decisions.alerts import AlertBoard
-from daemon.messages import Message
+from daemon.messages import Alert, Message
 from models.forecasting.prospect import Prospect
 from models.signals.history import History
 
@@ -34,9 +34,9 @@ class LimitWatch:
         self._last_measured = -math.inf
         self._changed = True
 
-    def resume(self) -> None:
+    def resume(self, alert: Alert) -> None:
         """An alert from before a restart must be seen to end, like any other."""
-        if (alert := self._board.alerts.get(self.name)) and alert.priority == "alarm":
+        if alert.priority == "alarm":
             self._alarm, self._alarm_left = alert.message.partition("; ")[0], self._hold * alert.active
 
     def measured(self, time: float, size: float, period: float) -> bool:

@@ -11,13 +11,13 @@ UNFAMILIAR_HOLD = 30.0  # s
 
 
 class ModelWatch:
-    def __init__(self, board: AlertBoard) -> None:
-        self._board = board
+    def __init__(self, board: AlertBoard, damaged: list[str]) -> None:
+        self._board, self._damaged = board, damaged
         self._unfamiliar_at: dict[str, float] = {}
 
     def check(self, blends: Mapping[str, Blend], now: float, time: float | None) -> Iterator[Message]:
         dropped = [f"{model} in {name} ({why})" for name, b in blends.items() for model, why in b.failures.items()]
-        if dropped:
+        if dropped := self._damaged + dropped:
             none_left = any(len(blend.failures) == len(blend.models) for blend in blends.values())
             text = f"dropped {', '.join(dropped)}: {'a forecast has stopped' if none_left else 'the others go on'}"
             yield from self._board.activate(BuiltInAlert.MODEL_FAULT, time, "warning" if none_left else "caution", text)

@@ -7,6 +7,7 @@ from functools import partial
 from daemon.conditioning.feeds import Feeds
 from daemon.conditioning.plans import Plans
 from daemon.config import Config
+from daemon.config.models import open_sea_model
 from daemon.config.schema import BuiltInAlert
 from daemon.decisions.alerts import AlertBoard
 from daemon.decisions.dangers import DangerWatch
@@ -17,7 +18,7 @@ from daemon.engine.deciding import Operations
 from daemon.engine.forecasting import ForecastRun
 from daemon.engine.health import InputHealth
 from daemon.engine.observing import Observer
-from daemon.events import Acknowledgement, CaptureFault, Event, Notice, Shed, Tick
+from daemon.events import Acknowledgement, CaptureFault, Event, Notice, Recalled, Shed, Tick
 from daemon.messages import Alert, Message, SeaState
 from models.arrays import Floats
 from models.signals.grid import USUAL_STEP
@@ -27,16 +28,17 @@ _HEALTH_EVERY = 0.5  # s on the time line
 
 
 class Engine:
-    def __init__(self, config: Config, rig: bool = False) -> None:
-        """On a `rig`, data may come at any speed."""
+    def __init__(self, config: Config, rig: bool = False, bears_damage: bool = False) -> None:
+        """On a `rig`, data may come at any speed. Unless it `bears_damage`, a damaged model is an error."""
+        damaged: list[str] | None = [] if bears_damage else None
         table = config.channel_table()
         self.feeds = Feeds(config)
         self.board = AlertBoard()
         self.alert_names = {*config.limits, *BuiltInAlert}
         self._plans = Plans(self.feeds)
-        self._runs = [ForecastRun(name, config, self.feeds, self._plans) for name in config.forecasts]
-        self._models = ModelWatch(self.board)
-        self._observer = Observer(config, self.feeds)
+        self._runs = [ForecastRun(name, config, self.feeds, self._plans, damaged) for name in config.forecasts]
+        self._observer = Observer(config, self.feeds, open_sea_model(config, damaged))
+        self._models = ModelWatch(self.board, damaged or [])
         self._health = InputHealth(config, self.feeds, self.board)
         self._dangers = DangerWatch(config.vessel, self.board)
         self._operations = Operations(config, self.feeds, self._runs, self._observer.history, rig)
@@ -61,6 +63,8 @@ class Engine:
                 return self._tick(event)
             case Acknowledgement():
                 return self.board.acknowledge(event.alert)
+            case Recalled():
+                return self._recall(event.name, event.alert)
             case Shed() | Notice():
                 self._health.note(getattr(event, "text", "the daemon fell behind, and dropped its oldest messages"))
                 return self._health.caution(self._time())
@@ -77,12 +81,13 @@ class Engine:
         """Before the first event. Gives the forecasts whose state it was."""
         return [run.name for run in self._runs if run.restore(state)]
 
-    def resume(self, alerts: Mapping[str, Alert]) -> list[Message]:
-        """Before the first event: take up the alerts that an earlier run left open."""
-        self.board.alerts |= {name: alert for name, alert in alerts.items() if name in self.alert_names}
-        for watch, _ in self._watches:
-            watch.resume()
-        return [Message(f"alert/{name}", alert) for name, alert in self.board.alerts.items()]
+    def _recall(self, name: str, alert: Alert) -> Iterator[Message]:
+        if name in self.alert_names and name not in self.board.alerts:
+            self.board.alerts[name] = alert
+            for watch, _ in self._watches:
+                if watch.name == name:
+                    watch.resume(alert)
+            yield Message(f"alert/{name}", alert)
 
     def _sample(self, sample: Sample) -> Iterator[Message]:
         feeds = self.feeds

@@ -30,11 +30,11 @@ _SPARE_STEPS = 2  # forecast past the horizon, to be read between steps when the
 
 
 class ForecastRun:
-    def __init__(self, name: str, config: Config, feeds: Feeds, plans: Plans) -> None:
+    def __init__(self, name: str, config: Config, feeds: Feeds, plans: Plans, damaged: list[str] | None) -> None:
         self._entry, self._table = config.forecasts[name], config.channel_table()
         self.name, self.outputs = name, self._entry.outputs
         self._feeds, self._plans = feeds, plans
-        self._makers = open_models(name, config)
+        self._makers = open_models(name, config, damaged)
         self._stepper = Stepper(self._entry, self._table, feeds)
         self.grid = self._stepper.grid
         units = [self._table[channel].unit for channel in (*self.outputs, *self._entry.other_inputs)]

@@ -7,6 +7,7 @@ from daemon.conditioning.feeds import Feeds
 from daemon.config import Config
 from daemon.engine.sea import SeaWatch
 from daemon.messages import Message, Statistics
+from models.sea_state.estimator import SeaEstimator
 from models.signals.channels import MOTIONS
 from models.signals.grid import Grid
 from models.signals.history import WINDOW, History
@@ -17,7 +18,7 @@ _LEAST_FOR_EXTREMES = 120.0  # s
 
 
 class Observer:
-    def __init__(self, config: Config, feeds: Feeds) -> None:
+    def __init__(self, config: Config, feeds: Feeds, estimator: SeaEstimator | None) -> None:
         self._config, self._table, self._feeds = config, config.channel_table(), feeds
         self._motions = [feeds.by_name[name] for name in MOTIONS]
         self._motion_tracks = [feed.track for feed in self._motions]
@@ -26,7 +27,7 @@ class Observer:
         ]
         self.grid = Grid()
         self.history = History(self._summarised)
-        self._sea = SeaWatch(config, feeds)
+        self._sea = SeaWatch(estimator, feeds, config.vessel.particulars is not None)
         self._next_report = self._stamp = -math.inf
 
     def advance(self) -> Iterator[Message]:

@@ -6,10 +6,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from daemon.conditioning.feeds import Feeds
-from daemon.config import Config
-from daemon.config.models import open_sea_model
 from daemon.messages import SeaState
 from models.arrays import Floats
+from models.sea_state.estimator import SeaEstimator
 from models.sea_state.protocol import SEA_MOTIONS, SECTORS, Observation, SeaEstimate, sector_of
 from models.sea_state.spectra import SEGMENT, heave_at, motion_spectra
 from models.signals.grid import USUAL_STEP, Step
@@ -25,8 +24,11 @@ _HEADING, _SPEED, _TURNED = 3, 4, 5  # the columns after the motions
 
 
 class SeaWatch:
-    def __init__(self, config: Config, feeds: Feeds) -> None:
-        self._estimator, self._feeds = open_sea_model(config), feeds
+    def __init__(self, estimator: SeaEstimator | None, feeds: Feeds, has_size: bool) -> None:
+        self._estimator, self._feeds = estimator, feeds
+        self._why_off = (
+            "its model is damaged" if has_size else "vessel.length, beam and draught are not all in the config"
+        )
         self._rows = Ring(round(1.5 * WINDOW / USUAL_STEP), 6)
         self._step, self._turned = USUAL_STEP, 0.0
         self._heave_source: str | None = None
@@ -80,7 +82,7 @@ class SeaWatch:
 
     def _estimate(self, rows: Floats, speed: float) -> SeaEstimate:
         if self._estimator is None:
-            return SeaEstimate(reason="vessel.length, beam and draught are not all in the config")
+            return SeaEstimate(reason=self._why_off)
         if self._step > _SLOWEST_STEP:
             return SeaEstimate(reason="the motion sensor is slower than 1 Hz")
         at = self._feeds.heave_origin and self._feeds.heave_origin.at

@@ -11,9 +11,8 @@ from typing import IO, Any
 import msgspec
 from msgspec import Struct
 
-from daemon.events import Acknowledgement, CaptureFault, Shed, Tick
+from daemon.events import Signal
 from daemon.formats.routing import Received, Record
-from daemon.messages import Alert
 from models.errors import InputError
 
 FORMAT = 1
@@ -32,7 +31,6 @@ class Header(Struct, frozen=True):
     rig: bool
     config: dict[str, Any]
     learned: str = ""  # base64
-    alerts: dict[str, Alert] = {}
 
     @property
     def learned_bytes(self) -> bytes:
@@ -50,7 +48,7 @@ class _Message(Struct, array_like=True, tag="message"):
     payload: str  # each byte as one character
 
 
-_LINES = msgspec.json.Decoder(_Message | Tick | Acknowledgement | Shed | CaptureFault)
+_LINES = msgspec.json.Decoder(_Message | Signal)
 
 
 def member(records: Sequence[Record | Header]) -> bytes:
@@ -102,7 +100,7 @@ def _header(content: bytes, name: str) -> list[Header]:
     return [msgspec.json.decode(content, type=Header)]
 
 
-def _record(line: _Message | Tick | Acknowledgement | Shed | CaptureFault) -> Record:
+def _record(line: _Message | Signal) -> Record:
     if isinstance(line, _Message):
         return Received(line.topic, line.payload.encode("latin-1"), line.arrival, line.now)
     return line

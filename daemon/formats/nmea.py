@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-
-import pynmea2
+from functools import reduce
+from operator import xor
 
 from daemon.config.schema import Input
 from daemon.formats.decoding import Decoded, FieldMap, Rejection, mapped_readings, note_unused, signed_heave
@@ -56,7 +56,7 @@ class NmeaDecoder:
 
     def _sentence(self, parts: re.Match[str], source: str, now: float, arrival: float) -> Iterator[Decoded]:
         stamp, tag_block, body, checksum = parts.groups()
-        if checksum and int(checksum, 16) != pynmea2.NMEASentence.checksum(body):
+        if checksum and int(checksum, 16) != reduce(xor, map(ord, body), 0):
             yield Rejection("checksum", f"wrong checksum: {parts[0]!r:.100}")
             return
         fields = {place: text for place, text in enumerate(map(str.strip, body.split(","))) if text}

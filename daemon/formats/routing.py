@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from daemon.config import Config
 from daemon.config.schema import Input
-from daemon.events import Acknowledgement, CaptureFault, Event, Notice, Shed, Tick
+from daemon.events import Event, Notice, Signal
 from daemon.formats.decoding import LARGEST_PAYLOAD, Decoded, Decoder, Rejection
 from daemon.formats.json_payload import JsonDecoder
 from daemon.formats.nmea import NmeaDecoder
@@ -31,7 +31,7 @@ class Received(Struct, frozen=True):
     now: float  # Unix time
 
 
-Record = Received | Tick | Acknowledgement | Shed | CaptureFault  # what the daemon takes in, and a capture holds
+Record = Received | Signal  # what the daemon takes in, and a capture holds
 
 
 class Router:

@@ -67,7 +67,7 @@ class BridgeView:
                 "alerts": [
                     {"name": name, "age": latest.age(f"alert/{name}"), "alert": alert}
                     for name, alert in latest.live(Alert).items()
-                    if alert.active or not alert.acknowledged
+                    if alert.is_open
                 ],
                 "shows_sea": self._feeds.by_name["heave"].source is not None or bool(self._config.vessel.particulars),
                 "sea": latest.live(SeaState).get("sea_state") if "roll" in measured or "heave" in measured else None,

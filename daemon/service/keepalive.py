@@ -7,6 +7,7 @@ import aiomqtt
 
 from daemon.config import Config
 from daemon.service.mqtt import publish
+from daemon.service.waiting import set_or_after
 
 ASK_EVERY = 20.0  # s
 _MOST_SERVERS = 8
@@ -37,8 +38,4 @@ class KeepAlive:
             for server in self._servers:
                 await publish(client, f"R/signalk/{server}/keepalive", b"")
             await asyncio.sleep(1)
-            timer = asyncio.get_running_loop().call_later(ASK_EVERY, self._found.set)
-            try:
-                await self._found.wait()
-            finally:
-                timer.cancel()
+            await set_or_after(self._found, ASK_EVERY)

@@ -7,6 +7,7 @@ import aiomqtt
 
 from daemon.messages import Message, encode
 from daemon.service.mqtt import publish
+from daemon.service.waiting import set_or_after
 
 _MOST_WAITING = 1000
 _HEAD_START = 0.005  # s that the engine waits for a forecast to leave before it scores
@@ -43,9 +44,7 @@ class Outbox:
 
     async def let_leave(self) -> None:
         if self.connected:
-            timer = asyncio.get_running_loop().call_later(_HEAD_START, self._emptied.set)
-            await self._emptied.wait()
-            timer.cancel()
+            await set_or_after(self._emptied, _HEAD_START)
 
     async def send_through(self, client: aiomqtt.Client) -> None:
         self._start_afresh()

@@ -7,7 +7,7 @@ import os
 import secrets
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
@@ -18,11 +18,11 @@ from daemon.config.schema import Http, Mqtt
 from daemon.events import CaptureFault
 from daemon.formats.captures import FORMAT, SUFFIX, Header, capture_files, member
 from daemon.formats.routing import Received, Record
-from daemon.messages import Alert
+from daemon.service.waiting import set_or_after
 
 WRITE_EVERY = 2.0  # s
 _LARGEST_FILE = 16e6  # bytes
-_MOST_PENDING = 16 << 20  # bytes, while the disk is stalled
+_BATCH, _MOST_PENDING = 1 << 19, 8 << 20  # bytes that are written without waiting, and held while the disk stalls
 log = logging.getLogger(__name__)
 
 
@@ -36,15 +36,17 @@ class Recorder:
         self._path: Path | None = None
         self._size = 0
         self._writing = threading.Lock()
-        self._has_lost = False
+        self._is_due, self._has_lost = asyncio.Event(), False
         self._fault: str | None = ""
 
-    def start_from(self, learned: bytes, alerts: Mapping[str, Alert]) -> None:
-        self._header = replace(self._header, learned=base64.b64encode(learned).decode(), alerts=dict(alerts))
+    def start_from(self, learned: bytes) -> None:
+        self._header = replace(self._header, learned=base64.b64encode(learned).decode())
 
     def add(self, record: Record) -> None:
         self._pending.append(record)
         self._pending_bytes += 200 + (len(record.payload) if isinstance(record, Received) else 0)
+        if self._pending_bytes > _BATCH:
+            self._is_due.set()
         if self._pending_bytes > _MOST_PENDING:
             self._pending, self._pending_bytes, self._has_lost = [], 0, True
             self._tell("the disk is not keeping up")
@@ -54,11 +56,12 @@ class Recorder:
         try:
             while True:
                 self._tell(await asyncio.to_thread(self._write, *self._take()))
-                await asyncio.sleep(WRITE_EVERY)
+                await set_or_after(self._is_due, WRITE_EVERY)
         finally:
             self._write(*self._take())
 
     def _take(self) -> tuple[list[Record], bool]:
+        self._is_due.clear()
         taken = self._pending, self._has_lost
         self._pending, self._pending_bytes, self._has_lost = [], 0, False
         return taken
@@ -91,7 +94,7 @@ class Recorder:
         return min(_LARGEST_FILE, self._cap / 8)
 
     def _break_off(self) -> None:
-        self._path, self._header = None, replace(self._header, part=self._header.part + 1, learned="", alerts={})
+        self._path, self._header = None, replace(self._header, part=self._header.part + 1, learned="")
 
     def _begin_file(self, content: bytes) -> None:
         """The oldest go first, so that the folder stays under its cap even when this one is full."""
@@ -110,7 +113,7 @@ class Recorder:
         except OSError:
             self._path.unlink(missing_ok=True)
             raise
-        self._header = replace(self._header, part=self._header.part + 1, learned="", alerts={})
+        self._header = replace(self._header, part=self._header.part + 1, learned="")
         folder = os.open(self._folder, os.O_RDONLY)
         try:
             os.fsync(folder)  # or a power cut could lose the new name

@@ -9,10 +9,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 import aiomqtt
+import msgspec
 
 from daemon.config import Config
 from daemon.engine import Engine
-from daemon.events import Event
+from daemon.events import Event, Recalled
 from daemon.formats.routing import Record
 from daemon.messages import Alert, Forecast, Message, Status, encode, topic_prefix
 from daemon.service.bridge_view import BridgeView
@@ -43,7 +44,7 @@ class Service:
         self._outbox = Outbox(self._prefix)
         self._keepalive = KeepAlive(config)
         self._next_tick = self._next_watchdog = 0.0
-        self.engine = Engine(config, rig)
+        self.engine = Engine(config, rig, bears_damage=True)
         self._state = None if rig else SavedState(Path(config.state_dir), self.engine, config.vessel.name)
         captures = config.capture.dir or (None if rig else Path(config.state_dir, "captures"))
         self._recorder = (
@@ -89,12 +90,11 @@ class Service:
             self._watcher(message)
 
     def _resume(self, state: SavedState) -> None:
-        learned, alerts = state.restore(), state.open_alerts()
+        learned = state.restore()
         if self._recorder:
-            self._recorder.start_from(learned, alerts)
-        for message in self.engine.resume(alerts):
-            self._outbox.put(message)
-            self._note(message)
+            self._recorder.start_from(learned)
+        for name, alert in state.open_alerts().items():
+            self._intake.urge(Recalled(name, alert))
 
     async def _drive_engine(self) -> None:
         while True:
@@ -160,7 +160,16 @@ class Service:
         elif kind == "acknowledge" and not message.retain:
             self._acknowledge(name)
         elif kind == "alert" and message.retain and message.payload and name not in self.engine.board.alerts:
-            self._outbox.withdraw(f"alert/{name}")  # an earlier run's, which nothing here stands behind
+            self._settle_retained(name, message.payload)
+
+    def _settle_retained(self, name: str, payload: bytes) -> None:
+        """An earlier run's alert is taken up if it is open, as the saved state may be lost, and else withdrawn."""
+        with contextlib.suppress(ValueError, RecursionError):
+            alert = msgspec.json.decode(payload, type=Alert)
+            if self._state and alert.is_open and name in self.engine.alert_names:
+                self._intake.urge(Recalled(name, alert))
+                return
+        self._outbox.withdraw(f"alert/{name}")
 
     def _acknowledge(self, alert: str) -> bool:
         if is_known := alert in self.engine.board.alerts:

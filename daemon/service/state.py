@@ -100,9 +100,7 @@ class SavedState:
         return packed({**state, "format": np.array(FORMAT)}) if state else b""
 
     def _alert_bytes(self) -> bytes:
-        alerts = {
-            name: alert for name, alert in self._engine.board.alerts.items() if alert.active or not alert.acknowledged
-        }
+        alerts = {name: alert for name, alert in self._engine.board.alerts.items() if alert.is_open}
         return msgspec.json.encode(_OpenAlerts(FORMAT, self._vessel, alerts))
 
     def _write(self, path: Path, content: bytes) -> bool:

@@ -46,14 +46,14 @@ class Analysis:
         for event in events:
             if isinstance(event, Header):
                 origin = None
-                yield from self._start(event)
+                self._start(event)
                 continue
             if (arrival := getattr(event, "arrival", None)) is not None:
                 origin = arrival - self.elapsed if origin is None else origin
                 self.elapsed = arrival - origin
             yield from self.engine.handle(event)
 
-    def _start(self, header: Header) -> list[Message]:
+    def _start(self, header: Header) -> None:
         self._earlier_counts = self.counts()
         self.config = config_of(header) if self._as_captured else self.config
         self.engine = Engine(self.config, header.rig)
@@ -62,4 +62,3 @@ class Analysis:
                 restore_learned(self.engine, header.learned_bytes)
         except ValueError as error:
             raise InputError(f"the state in the capture cannot be used: {error}") from None
-        return self.engine.resume(header.alerts)

@@ -36,7 +36,7 @@ WAVE_RECIPES = (
     Recipe(span=24, memory=50, share=0.5, motions=VERTICAL),
     Recipe(span=32, memory=6000, share=5, motions=ALONG),
     Recipe(span=32, memory=6000, share=5, motions=ACROSS),
-    Recipe(span=8, memory=1000, share=0.5),
+    Recipe(span=6, memory=1000, share=0.5),
     Recipe(span=28, memory=3000, share=2, coupling=0.12, input_span=10),
     _FLOATING,
     _FROM_INPUTS,

@@ -13,7 +13,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from models.errors import InputError
+from models.errors import DamagedError, InputError
 from models.store.card import FORMAT, Card, Job
 
 SHIPPED = Path(__file__).with_name("shipped")
@@ -93,10 +93,12 @@ def read_model(path: Path, job: Job) -> Stored:
         if card.sha256.get(_CARD) != _digest(card):
             raise ValueError(f"{_CARD} has been changed")
         return Stored(card, unpacked(files[_WEIGHTS]), files.get(_GRAPH))
+    except InputError:
+        raise
     except OSError as error:
         raise InputError(f"{error.filename}: {error.strerror}; a model is a folder that `train` wrote") from None
-    except (ValueError, msgspec.DecodeError) as error:
-        raise InputError(f"{path}: the model is damaged: {error}") from None
+    except (ValueError, RecursionError) as error:
+        raise DamagedError(f"{path}: the model is damaged: {error}") from None
 
 
 def _digest(card: Card) -> str:

@@ -25,6 +25,7 @@ def load_network(model: Stored, device: Device) -> Function:
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1  # a second one only spins
+    options.enable_cpu_mem_arena = False
     try:
         session = onnxruntime.InferenceSession(model.graph, options, providers=["CPUExecutionProvider"])
     except Exception as error:  # its errors share no base class

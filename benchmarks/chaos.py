@@ -1,0 +1,192 @@
+"""An hour of sea through the real daemon and Mosquitto, with each thing broken in turn.
+
+The feed runs fast between faults, and in real time through each fault and its recovery.
+"""
+
+import contextlib
+import json
+import resource
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+from benchmarks.endurance import resident_megabytes
+from benchmarks.mosquitto import KEELWATCH, Listener, Mosquitto, free_port, wait_for
+from benchmarks.seas import VERTICAL, random_sea
+from keelwatch.reports.page import Table, as_text
+from models.store.folder import SHIPPED
+
+FAST = 30  # times real time
+STALE = 2.0  # s
+
+
+class Ship:
+    def __init__(self, folder, broker, listener, seed):
+        self.folder, self.broker, self.listener, self.http = folder, broker, listener, free_port()
+        shutil.copytree(SHIPPED / "sea-state", folder / "sea-model")
+        config = {
+            "vessel": {"length": 82.8, "beam": 19.2, "draught": 6},
+            "mqtt": {"port": broker.port},
+            "http": {"port": self.http},
+            "state_dir": str(folder / "state"),
+            "sea_state": {"model": "sea-model"},
+            "channels": {"hook": {"behaviour": "stepwise"}},
+            "limits": {"hook": {"channel": "hook", "above": 5}},
+            "operations": {"lift": {"limits": {"heave": 10}, "duration": 5}},
+        }
+        (folder / "config.yaml").write_text(json.dumps(config))
+        self._samples = (sample for sample in random_sea(seed).samples() if sample.source == "imu")
+        self.time, self.sent, self.hook, self._due = 0.0, {}, 0, time.perf_counter()
+        self.start()
+
+    def start(self):
+        """As systemd would."""
+        with (self.folder / "log").open("a") as log:
+            self.process = subprocess.Popen([*KEELWATCH, "run", "--config", self.folder / "config.yaml"], stderr=log)
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def sail(self, seconds, speed):
+        self._due = max(self._due, time.perf_counter() - 0.5)
+        for _ in range(round(2 * seconds)):
+            sample = next(self._samples)
+            self.time, self.sent[sample.time] = sample.time, time.perf_counter()
+            values = {"time": sample.time, "hook": self.hook, **{name: sample.values[name] for name in VERTICAL}}
+            self.listener.client.publish("sensors/imu", json.dumps(values))
+            self._due += 0.5 / speed
+            time.sleep(max(self._due - time.perf_counter(), 0))
+
+    def until(self, topic, speed):
+        """The seconds of sea until something new is published there."""
+        start = self.time
+        wait_for(lambda: self.sail(0.5, speed) or self.listener.last(topic).get("time", -1) > start, topic, 120)
+        return self.time - start
+
+
+@contextlib.contextmanager
+def broker_killed(ship):
+    ship.broker.stop()
+    yield
+    ship.broker.start()
+
+
+@contextlib.contextmanager
+def broker_paused(ship):
+    ship.broker.process.send_signal(signal.SIGSTOP)
+    yield
+    ship.broker.process.send_signal(signal.SIGCONT)
+
+
+@contextlib.contextmanager
+def daemon_killed_in_a_write(ship):
+    """A kill seldom lands inside a write, so the marks that one would leave are added."""
+    ship.kill()
+    newest = max((ship.folder / "state/captures").iterdir())
+    newest.write_bytes(newest.read_bytes()[:-9])
+    (ship.folder / "state/.learned.npz.draft").write_bytes(b"PK")
+    yield
+    ship.start()
+
+
+@contextlib.contextmanager
+def disk_full(ship):
+    """By a limit of nothing on the size of its files."""
+    before = resource.prlimit(ship.process.pid, resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY))
+    yield
+    wait_for(lambda: ship.listener.last("alert/capture_stopped")["active"], "the caution")
+    resource.prlimit(ship.process.pid, resource.RLIMIT_FSIZE, before)
+
+
+@contextlib.contextmanager
+def page_client_stalled(ship):
+    with socket.create_connection(("127.0.0.1", ship.http)) as client:
+        client.sendall(b"GET /live.json HTTP/1.1\r\nHost: localhost\r\n\r\n" * 500)
+        yield
+
+
+@contextlib.contextmanager
+def model_corrupted(ship):
+    ship.process.terminate()
+    ship.process.wait()
+    (ship.folder / "sea-model/weights.npz").write_bytes(b"\0" * 99)
+    yield
+    ship.start()
+
+
+@contextlib.contextmanager
+def state_corrupted(ship):
+    ship.kill()
+    for name in ("learned.npz", "alerts.json"):
+        (ship.folder / "state" / name).write_bytes(b"\0" * 99)
+    yield
+    ship.start()
+
+
+FAULTS = (
+    broker_killed,
+    broker_paused,
+    daemon_killed_in_a_write,
+    disk_full,
+    page_client_stalled,
+    model_corrupted,
+    state_corrupted,
+)
+
+
+def ordeal(folder, between, lasting, pace=1, seed=1):
+    """A row for each fault, and the totals. An alarm is raised before each, ends, and is never acknowledged."""
+    with Mosquitto(folder) as broker, Listener(broker) as listener:
+        ship, rows = Ship(folder, broker, listener, seed), []
+        try:
+            ship.until("measured", pace)
+            for fault in FAULTS:
+                ship.hook = 9
+                ship.sail(2, FAST)
+                ship.hook = 0
+                ship.sail(between, FAST * pace)
+                ship.sail(8, pace)
+                with fault(ship):
+                    ship.sail(lasting, pace)
+                measured = ship.until("measured", pace)
+                forecast = measured + ship.until("forecast/motion", pace)
+                with Listener(broker) as late:
+                    alarm = wait_for(lambda late=late: late.last("alert/hook"), "the alarm")
+                is_kept = alarm["priority"] == "alarm" and not alarm["acknowledged"]
+                listener.client.publish("keelwatch/vessel/acknowledge/hook", "")
+                memory = resident_megabytes(ship.process.pid)
+                rows.append([fault.__name__.replace("_", " "), measured, forecast, "yes" if is_kept else "NO", memory])
+        finally:
+            ship.kill()
+    calls = [
+        (heard, json.loads(payload)) for topic, payload, heard in listener.heard if topic.endswith("operation/lift")
+    ]
+    ages = [heard - ship.sent[call["time"]] for heard, call in calls if call["go"]]
+    nulls = sum(
+        b"null" in payload
+        for topic, payload, _ in listener.heard
+        if topic.endswith(("measured", "motion")) and "score" not in topic
+    )
+    tracebacks = (folder / "log").read_text().count("Traceback")
+    return rows, {
+        "go": len(ages),
+        "go on stale data": sum(age > STALE for age in ages),
+        "NaN": nulls,
+        "tracebacks": tracebacks,
+    }
+
+
+def main():
+    with tempfile.TemporaryDirectory() as name:
+        rows, totals = ordeal(Path(name), between=480, lasting=15)
+    header = ["fault", "s to `measured`", "s to a forecast", "alarm kept", "MB"]
+    print(as_text([Table("Faults", "", header, rows), Table("Totals", "", list(totals), [list(totals.values())])]))
+
+
+if __name__ == "__main__":
+    main()

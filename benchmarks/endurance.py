@@ -1,0 +1,158 @@
+"""Days of changing seas and sensor faults through the engine, from raw messages, as it runs aboard."""
+
+import argparse
+import itertools
+import re
+from bisect import bisect_right
+from collections import Counter, defaultdict, deque
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from daemon.config import Config
+from daemon.engine import Engine
+from daemon.events import Tick
+from daemon.formats.routing import Received, Router, as_event
+from daemon.messages import Alert, Call, Forecast, encode
+from keelwatch.reports.page import Table, as_text
+from keelwatch.workflows.publishing import as_published
+from sim_feed.faults import Fault, inject
+from sim_feed.scenario import Scenario
+from sim_feed.simulation import Simulation
+
+DAY = 86_400
+VESSEL = {"length": 82.8, "beam": 19.2, "draught": 6, "roll_period": 9.5}
+FAULTS = {
+    "dropout": {"duration": 45},
+    "freeze": {"duration": 40},
+    "spike": {"size": 30, "channels": ("roll",)},
+    "delay": {"duration": 40, "size": 5},
+    "reorder": {"duration": 30},
+    "corrupt": {"duration": 20},
+    "clock_step": {"size": -12},
+}
+BLINDING = ("dropout", "freeze", "delay", "corrupt")
+NOTICED_WITHIN = 2.0  # s, after which a go in a blinding fault rests on stale data
+TICK = 0.25  # s
+
+
+def voyage(seed, seconds, highest, change_every):
+    """The sea, her heading and her speed all change, over a tenth of the time."""
+    rng = np.random.default_rng(seed)
+
+    def sea():
+        return {"hs": rng.uniform(0.2, 1) * highest, "tp": rng.uniform(6, 13), "direction": rng.uniform(0, 360)}
+
+    timeline = [
+        {
+            "at": at,
+            "over": change_every / 10,
+            "sea": [sea()],
+            "heading": rng.uniform(0, 360),
+            "speed": rng.uniform(0, 6),
+        }
+        for at in range(change_every, int(seconds), change_every)
+    ]
+    sensors = {"imu": {"type": "mru", "rate": 2}, "navigation": {"type": "navigation", "rate": 1}}
+    scenario = {"hull": {"table": "offshore-vessel"}, "sea": [sea()], "timeline": timeline, "sensors": sensors}
+    return Simulation(msgspec.convert(scenario, Scenario), seed).samples(seconds)
+
+
+def published(samples, **sections):
+    """Each message, with the receiver's clock."""
+    config = msgspec.convert({"vessel": VESSEL, **sections}, Config)
+    engine, router, clock = Engine(config), Router(config), 0.0
+    for sample in samples:
+        while (clock := clock + TICK) < sample.arrival - TICK:
+            yield from ((clock, message) for message in engine.handle(Tick(clock)))
+        clock = sample.arrival
+        for event in filter(None, map(as_event, router.decode(Received(*as_published(sample), clock, clock)))):
+            yield from ((clock, message) for message in engine.handle(event))
+
+
+def resident_megabytes(process="self"):
+    return round(int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{process}/status").read_text())[1]) * 1024 / 1e6)
+
+
+def endured(seed, seconds, fault_every=600, change_every=7200, limit=4.0):
+    """Counts, the seconds from each kind of fault's end to a forecast, and the memory after each day."""
+    starts = range(fault_every, int(seconds) - fault_every // 2, fault_every)
+    faults = [
+        Fault(kind=kind, at=at, sensor="imu", **FAULTS[kind]) for at, kind in zip(starts, itertools.cycle(FAULTS))
+    ]
+    passings, counts, recoveries, memory = deque(), Counter(), defaultdict(list), []
+
+    def blinded(time, after=0.0, before=0.0):
+        fault = faults[max(bisect_right(starts, time) - 1, 0)]
+        return fault.kind in BLINDING and fault.at + after <= time < fault.at + fault.duration + before
+
+    def noted(sample):
+        if abs(sample.values.get("roll", 0)) > 1.05 * limit and not blinded(sample.time, before=6):
+            passings.append(sample.time)
+        return sample
+
+    samples = inject(map(noted, voyage(seed, seconds, 4, change_every)), faults)
+    sections = {"points": {"tip": [-10, 8, -15]}, "limits": {"heavy": {"channel": "roll", "above": limit}}}
+    sections["operations"] = {"lift": {"limits": {"tip.heave": 1.5, "roll": 3}, "duration": 5}}
+    ending, is_alarm = deque(faults), False
+    for clock, (topic, payload) in published(samples, **sections):
+        while passings and passings[0] < clock - 3:
+            counts["samples past the limit"] += 1
+            counts["of those, with no alarm"] += not is_alarm
+            passings.popleft()
+        if isinstance(payload, Forecast | dict):
+            counts["messages with NaN"] += b"null" in encode(payload)
+        if isinstance(payload, Forecast) and "roll" in payload.channels:
+            while ending and clock > (
+                end := ending[0].at + (ending[0].duration or 2.5) + 5 * (ending[0].kind == "delay")
+            ):
+                recoveries[ending.popleft().kind].append(clock - end)
+        elif isinstance(payload, Call):
+            counts["go"] += payload.go
+            counts["go on stale data"] += payload.go and blinded(clock, NOTICED_WITHIN)
+            counts["go that proved wrong"] = payload.score.wrong_go
+        elif topic == "alert/heavy":
+            is_alarm = payload.active and payload.priority == "alarm"
+        if clock + 1 >= DAY * (len(memory) + 1):
+            memory.append(resident_megabytes())
+    return counts, recoveries, memory
+
+
+def benign(seed, seconds, change_every=7200):
+    """The alerts raised in seas of up to 2 m, with no fault, by priority."""
+    messages = published(voyage(seed, seconds, 2, change_every), limits={"heavy": {"channel": "roll", "above": 15}})
+    return Counter(
+        (alert.priority, topic) for _, (topic, alert) in messages if isinstance(alert, Alert) and alert.active
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("kind", choices=["faults", "benign"])
+    parser.add_argument("--days", type=float)
+    parser.add_argument("--seed", type=int, default=9000)
+    arguments = parser.parse_args()
+    if arguments.kind == "benign":
+        raised = benign(arguments.seed, DAY * (arguments.days or 1))
+        print(
+            as_text(
+                [Table("Alerts raised", "", ["priority", "alert", "times"], [[*key, n] for key, n in raised.items()])]
+            )
+        )
+        return
+    counts, recoveries, memory = endured(arguments.seed, DAY * (arguments.days or 7))
+    rows = [[kind, len(each), float(np.median(each)), max(each)] for kind, each in recoveries.items()]
+    totals = [*map(list, counts.items()), ["MB after each day", ", ".join(map(str, memory))]]
+    print(
+        as_text(
+            [
+                Table("Counts", "", ["", ""], totals),
+                Table("To a forecast", "", ["fault", "times", "median, s", "longest"], rows),
+            ]
+        )
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,195 @@
+"""Seeded mutations of good input through every parser. Each must give a result or name a cause, and never crash."""
+
+import argparse
+import gzip
+import math
+import random
+import shutil
+import sys
+import tempfile
+import time
+import traceback
+from pathlib import Path
+
+import numpy as np
+
+from daemon.config import Config, load_config
+from daemon.config.schema import Field, Input
+from daemon.engine import Engine
+from daemon.events import Tick
+from daemon.formats import captures
+from daemon.formats.recordings import Recording
+from daemon.formats.routing import Received, Router, as_event
+from daemon.messages import encode
+from daemon.service.state import restore_learned
+from keelwatch.presets import PRESETS
+from keelwatch.workflows.analysis import Analysis
+from models.errors import CheckError, InputError
+from models.ocean.table import COLUMNS, read_table
+from models.signals.samples import Sample
+from models.store.folder import SHIPPED, packed, read_model
+from sim_feed.hulls.forms import read_offsets
+from sim_feed.hulls.library import SHIPPED as TABLES
+from sim_feed.hulls.radiation import read_radiation
+from sim_feed.scenario import BUNDLED, read_scenario
+from sim_feed.sea.ndbc import read_ndbc
+from sim_feed.shiplift.ground import read_record
+
+TOKENS = [
+    *b'nan inf -inf 1e999 -1e308 1e-320 null true [] {} [[ {"a": "" \\ud800 \\u0000 0 -1 .5 99999999999999999999'.split(),
+    *b', ; : $ ! * \\ " # & < - . _ time self \xff \xd9\xa3 \xc2\xb2 \x00 2027-13-45 0001-01-01T00:00+23:59'.split(),
+    *(b" ", b"\n", b"\r", b"\t", b"9" * 400),
+]
+SENTENCES = (
+    b"$GPZDA,000001.50,02,01,2027,,\n$PSXN,20,0,0,0,0\n$PSXN,23,2,1,90,0.5\n$WIMWV,90,R,20,N,A\n$IIVWR,39,L,8,N,,M,,K\n"
+    b"2027-01-02T00:00:03Z $IIXDR,A,0.5,D,HEEL,D,1,M,HEAVE\n\\s:a,c:1798870000*00\\$PASHR,000004,1,T,2,3,4\n"
+    b"$GPRMC,000005,A,,,,,9.1,,020127\n$ERRPM,S,1,120,,A\n$HEROT,3,A\n:00FFCA -0003F-0325  0319\n"
+)
+DELTA = (
+    b'{"context": "vessels.self", "updates": [{"timestamp": "2027-01-02T00:00:00Z", "source": {"label": "a", "src": 1},'
+    b' "values": [{"path": "navigation.attitude", "value": {"roll": 0.1}}, {"path": "environment.heave", "value": 1}]}]}'
+)
+MAPPED = {"time": Field(name="h.t"), "roll": Field(name="q.roll", unit="rad"), "heave": Field(name="a.0")}
+
+
+def payloads(topic, **keys):
+    config = Config(inputs=(Input(topic="#", **keys),), forecasts={})
+
+    def parse(content, _):
+        engine = Engine(config)
+        for item in Router(config).decode(Received(topic, content, 0.0, 0.0)):
+            assert not isinstance(item, Sample) or all(map(math.isfinite, [item.time, *item.values.values()]))
+            for message in engine.handle(event) if (event := as_event(item)) else ():
+                encode(message.payload)
+
+    return parse
+
+
+def file(name, read, pack=bytes):
+    def parse(content, folder):
+        (folder / name).write_bytes(pack(content))
+        try:
+            read(folder / name)
+        except (InputError, CheckError) as error:
+            return str(error)
+        return None
+
+    return parse
+
+
+def _analysed(path):
+    config = Config(forecasts={})
+    for message in Analysis(config).of(Recording(path, config)):
+        encode(message.payload)
+
+
+def _in_members(content):
+    return b"".join(gzip.compress(line, 1) for line in content.splitlines(keepends=True))
+
+
+def _card(path):
+    for name in {"weights.npz", "graph.onnx"} - {each.name for each in path.parent.iterdir()}:
+        shutil.copy(SHIPPED / "forecasts/shiplift" / name, path.parent)
+    read_model(path.parent, "forecast")
+
+
+def _state(content, _):
+    try:
+        restore_learned(Engine(Config(forecasts={})), content)
+    except ValueError as error:
+        return str(error)
+    return None
+
+
+def _buoy(path):
+    for ending in ("swdir", "swdir2", "swr1", "swr2"):
+        shutil.copy(path, path.with_suffix(f".{ending}"))
+    read_ndbc(path.with_suffix(""), "2020-06-07 02:50")
+
+
+_CAPTURED = captures.member([captures.Header(1, "a", 0, False, {"forecasts": {}, "inputs": [{"topic": "#"}]})])
+_CAPTURED += captures.member([Received("a", b'{"roll": 1}', 1.0, 2.0), Tick(3.0)])
+_TABLE = "".join(f"0,{way},{omega},1,0,1,0,1,0,1,0,1,0,1,0\n" for way in range(0, 181, 45) for omega in (0.5, 1))
+_OFFSETS = "".join(f"{x},{z},{z * x * (4 - x) / 8}\n" for x in range(5) for z in (0, 0.5, 1))
+TARGETS = {
+    "json": (
+        payloads("a"),
+        b'[{"time": 5.5, "roll": "1", "source": "a", "plan": {"step": 1, "rudder": [1, 2]}}, {"yaw": 2}]',
+    ),
+    "mapped json": (
+        payloads("a", fields=MAPPED),
+        b'{"h": {"t": {"sec": 1, "nanosec": 2}}, "a": [1], "q": {"x": 0, "y": 0, "z": 0, "w": 1}}',
+    ),
+    "nmea": (payloads("a", format="nmea", heave_positive="up"), SENTENCES),
+    "signalk": (payloads("a", format="signalk", heave_positive="up"), DELTA),
+    "signalk path": (
+        payloads("vessels/self/navigation/attitude", format="signalk"),
+        b'{"value": {"roll": 0.1}, "$source": "a", "timestamp": 5}',
+    ),
+    "log": (file("a.log", _analysed), SENTENCES),
+    "csv": (
+        file("a.csv", _analysed),
+        b'Trial\nTime;Roll (rad);heave;source\ns;;m;\n0,5;0,1;"1";a\n02.01.2027 10:00:00;;2;a\n2;0;0;a\n',
+    ),
+    "capture": (file("a.capture.gz", _analysed), _CAPTURED),
+    "capture's lines": (file("a.capture.gz", _analysed, _in_members), gzip.decompress(_CAPTURED)),
+    "config": (
+        file("a.yaml", load_config),
+        PRESETS["ship"].read_bytes() + b"points: {a: [1, 2, 3]}\noperations: {b: {limits: {a.heave: 1}, duration: 5}}",
+    ),
+    "scenario": (file("a.yaml", read_scenario), (BUNDLED / "bad-sensor-day.yaml").read_bytes()),
+    "model card": (file("card.json", _card), (SHIPPED / "forecasts/shiplift/card.json").read_bytes()),
+    "transfer functions": (file("a.csv", read_table), f"{','.join(COLUMNS)}\n{_TABLE}".encode()),
+    "radiation": (
+        file("a.csv", read_radiation),
+        b"".join((TABLES / "kcs.radiation.csv").read_bytes().splitlines(True)[:6]),
+    ),
+    "offsets": (file("a.csv", lambda path: read_offsets(path, 4, 1)), f"x,z,y\n{_OFFSETS}".encode()),
+    "buoy": (file("a.data_spec", _buoy), b"2020 06 07 02 50 0.2 0.5 (0.05) 0.7 (0.1) 0.2 (0.2)\n"),
+    "earthquake": (file("a.at2", read_record), b"title\nNPTS= 12, DT= .01 SEC\n" + b" .1E-02 -.3E-01" * 6),
+    "saved state": (_state, packed({"format": np.array(1), "a/b": np.ones((2, 2))})),
+}
+
+
+def mutated(content, rng):
+    for _ in range(rng.choice((1, 1, 2, 4))):
+        start, other = rng.randrange(len(content) + 1), rng.randrange(len(content) + 1)
+        piece = rng.choice([b"", rng.choice(TOKENS), rng.choice(TOKENS), rng.randbytes(1), content[other : other + 12]])
+        content = content[:start] + piece + content[start + rng.choice((0, 1, 1, 2, 3, 5, 20)) :]
+    return content
+
+
+def fuzz(name, folder, rounds, seconds=math.inf, seed=0):
+    """The rounds run, and the shortest input for each place that crashed."""
+    (parse, good), rng, crashes, end = TARGETS[name], random.Random(seed), {}, time.monotonic() + seconds
+    assert parse(good, folder) is None, f"{name}: the good input is refused: {parse(good, folder)}"
+    for done in range(rounds):
+        if time.monotonic() > end:
+            return done, crashes
+        try:
+            parse(content := mutated(good, rng), folder)
+        except Exception as error:
+            place = f"{type(error).__name__} at {traceback.extract_tb(error.__traceback__)[-1]}"
+            crashes[place] = min(crashes.get(place, content), content, key=len)
+    return rounds, crashes
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=float, default=30, help="for each parser")
+    parser.add_argument("--seed", type=int, default=1)
+    arguments, failed = parser.parse_args(), False
+    for name in TARGETS:
+        with tempfile.TemporaryDirectory() as folder:
+            rounds, crashes = fuzz(name, Path(folder), 10**9, arguments.seconds, arguments.seed)
+        print(
+            f"{name}: {rounds} inputs, {len(crashes)} crashes",
+            *(f"  {at}: {what!r:.700}" for at, what in crashes.items()),
+            sep="\n",
+        )
+        failed |= bool(crashes)
+    sys.exit(failed)
+
+
+if __name__ == "__main__":
+    main()
