@@ -4,6 +4,7 @@ import argparse
 import gzip
 import math
 import random
+import re
 import shutil
 import sys
 import tempfile
@@ -36,18 +37,21 @@ from sim_feed.sea.ndbc import read_ndbc
 from sim_feed.shiplift.ground import read_record
 
 TOKENS = [
-    *b'nan inf -inf 1e999 -1e308 1e-320 null true [] {} [[ {"a": "" \\ud800 \\u0000 0 -1 .5 99999999999999999999'.split(),
-    *b', ; : $ ! * \\ " # & < - . _ time self \xff \xd9\xa3 \xc2\xb2 \x00 2027-13-45 0001-01-01T00:00+23:59'.split(),
+    *b"nan inf -inf 1e999 -1e308 1e-320 null true 0 -1 .5 99999999999999999999".split(),
+    *b'[] {} [[ [null] {"a": {"a":[]} "" "nan" "\\u0663" \\ud800 \\u0000'.split(),
+    *b', ; : $ ! * \\ " # & < - . _ time self \xff \xd9\xa3 \x00 2027-13-45 0001-01-01T00:00+23:59'.split(),
     *(b" ", b"\n", b"\r", b"\t", b"9" * 400),
 ]
+_VALUE = re.compile(rb'"[^"]*"|-?[\d.]+|\[[^][{]*]|\w+')
 SENTENCES = (
     b"$GPZDA,000001.50,02,01,2027,,\n$PSXN,20,0,0,0,0\n$PSXN,23,2,1,90,0.5\n$WIMWV,90,R,20,N,A\n$IIVWR,39,L,8,N,,M,,K\n"
     b"2027-01-02T00:00:03Z $IIXDR,A,0.5,D,HEEL,D,1,M,HEAVE\n\\s:a,c:1798870000*00\\$PASHR,000004,1,T,2,3,4\n"
     b"$GPRMC,000005,A,,,,,9.1,,020127\n$ERRPM,S,1,120,,A\n$HEROT,3,A\n:00FFCA -0003F-0325  0319\n"
 )
 DELTA = (
-    b'{"context": "vessels.self", "updates": [{"timestamp": "2027-01-02T00:00:00Z", "source": {"label": "a", "src": 1},'
-    b' "values": [{"path": "navigation.attitude", "value": {"roll": 0.1}}, {"path": "environment.heave", "value": 1}]}]}'
+    b'{"context": "vessels.self", "updates": [{"timestamp": "2027-01-02T00:00Z", "source": {"src": 1},'
+    b' "values": [{"path": "navigation.attitude", "value": {"roll": 0.1}}, '
+    b'{"path": "environment.heave", "value": 1}]}]}'
 )
 MAPPED = {"time": Field(name="h.t"), "roll": Field(name="q.roll", unit="rad"), "heave": Field(name="a.0")}
 
@@ -110,7 +114,7 @@ def _buoy(path):
 _CAPTURED = captures.member([captures.Header(1, "a", 0, False, {"forecasts": {}, "inputs": [{"topic": "#"}]})])
 _CAPTURED += captures.member([Received("a", b'{"roll": 1}', 1.0, 2.0), Tick(3.0)])
 _TABLE = "".join(f"0,{way},{omega},1,0,1,0,1,0,1,0,1,0,1,0\n" for way in range(0, 181, 45) for omega in (0.5, 1))
-_OFFSETS = "".join(f"{x},{z},{z * x * (4 - x) / 8}\n" for x in range(5) for z in (0, 0.5, 1))
+_OFFSETS = "".join(f"{x},0.1,0.4,0.5\n" for x in range(5))
 TARGETS = {
     "json": (
         payloads("a"),
@@ -144,7 +148,7 @@ TARGETS = {
         file("a.csv", read_radiation),
         b"".join((TABLES / "kcs.radiation.csv").read_bytes().splitlines(True)[:6]),
     ),
-    "offsets": (file("a.csv", lambda path: read_offsets(path, 4, 1)), f"x,z,y\n{_OFFSETS}".encode()),
+    "offsets": (file("a.csv", lambda path: read_offsets(path, 4, 1)), f"x_m,z=0,z=0.5,z=1\n{_OFFSETS}".encode()),
     "buoy": (file("a.data_spec", _buoy), b"2020 06 07 02 50 0.2 0.5 (0.05) 0.7 (0.1) 0.2 (0.2)\n"),
     "earthquake": (file("a.at2", read_record), b"title\nNPTS= 12, DT= .01 SEC\n" + b" .1E-02 -.3E-01" * 6),
     "saved state": (_state, packed({"format": np.array(1), "a/b": np.ones((2, 2))})),
@@ -153,6 +157,10 @@ TARGETS = {
 
 def mutated(content, rng):
     for _ in range(rng.choice((1, 1, 2, 4))):
+        if rng.random() < 0.5 and (values := list(_VALUE.finditer(content))):  # keeps the syntax, and changes a type
+            value = rng.choice(values)
+            content = content[: value.start()] + rng.choice([*TOKENS, rng.choice(values)[0]]) + content[value.end() :]
+            continue
         start, other = rng.randrange(len(content) + 1), rng.randrange(len(content) + 1)
         piece = rng.choice([b"", rng.choice(TOKENS), rng.choice(TOKENS), rng.randbytes(1), content[other : other + 12]])
         content = content[:start] + piece + content[start + rng.choice((0, 1, 1, 2, 3, 5, 20)) :]

@@ -10,7 +10,7 @@ from daemon.engine import Engine
 from daemon.events import Shed, Tick
 from daemon.messages import Forecast, encode
 from keelwatch.workflows.replay import by_sensor
-from models.signals.channels import CHANNELS
+from models.signals.channels import ACCELERATIONS, CHANNELS, RATES
 from models.signals.samples import Sample
 from tests.helpers import Run, config, merged, stream, swell
 
@@ -214,10 +214,11 @@ episodes = st.tuples(
     st.sampled_from(["a", "b"]),
     st.sampled_from([0, 1e-6, 0.01, 0.1, 0.37, 1, 4, 20]),
     st.sampled_from([0, 0, 0, 2.5, -3, 40, -1e6, 1e8]),
-    st.sets(st.sampled_from(["heave", "roll", "pitch", "yaw", "heading", "speed", "accel_z", "force_x"]), min_size=1),
+    st.sets(st.sampled_from(["heave", "roll", "pitch", "yaw", "heading", "speed", "accel_z", "force_x"]), min_size=1)
+    | st.just({*ACCELERATIONS, *RATES}),
     st.sampled_from([0, 1e-12, 1, 40]),
     st.sampled_from([0, 0, 0.01, 0.6]),
-    st.sampled_from([1, 7, 150]),
+    st.sampled_from([1, 7, 150, 300]),
 )
 
 
@@ -230,9 +231,12 @@ def test_no_stream_breaks_the_engine_or_makes_a_forecast_that_is_not_finite(plan
         for _ in range(count):
             now += period
             values = {name: float(np.clip(size * rng.normal(), -45, 45)) for name in sorted(channels)}
+            values |= {"accel_z": values["accel_z"] - 9.8} if "accel_z" in values else {}
             samples.append(Sample(source, now + jitter * rng.normal(), values))
     vessel, limits = {"length": 60, "beam": 12, "draught": 4}, {"roll": {"channel": "roll", "above": 2}}
-    run = Run(samples, vessel=vessel, limits=limits)
+    limits |= {"tip": {"channel": "tip.accel_z", "above": 12}, "tilt": {"channel": "inclination", "above": 3}}
+    operations = {"lift": {"limits": {"tip.heave": 2, "speed": 3}, "duration": 30}}
+    run = Run(samples, vessel=vessel, limits=limits, points={"tip": [9, 0, -4]}, operations=operations)
     assert all(b"null" not in encode(payload) for payload in run.forecasts + run.on("measured"))
     for band in (band for forecast in run.forecasts for band in forecast.channels.values()):
         assert (np.diff([band.lower, band.mean, band.upper], axis=0) >= 0).all()

@@ -97,7 +97,7 @@ def read_model(path: Path, job: Job) -> Stored:
         raise
     except OSError as error:
         raise InputError(f"{error.filename}: {error.strerror}; a model is a folder that `train` wrote") from None
-    except (ValueError, RecursionError) as error:
+    except (ValueError, OverflowError, RecursionError) as error:
         raise DamagedError(f"{path}: the model is damaged: {error}") from None
 
 

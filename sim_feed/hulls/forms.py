@@ -63,7 +63,7 @@ def read_offsets(path: Path, length: float, draught: float) -> Offsets:
         raise InputError(f"{path}: a z= column has no height: {error}") from None
     lines, rows = table.numbers(["x_m", *(names[i] for i in z.argsort())])
     z.sort()
-    if len(z) < 3 or len(rows) < 5 or (np.diff(z) <= 0).any():
+    if len(z) < 3 or len(rows) < 5 or not np.isfinite(z).all() or (np.diff(z) <= 0).any():
         raise InputError(f"{path}: needs five rows, and three z= columns of different heights")
     if (wrong := (np.diff(rows[:, 0], prepend=-np.inf) <= 0) | (rows[:, 1:] < 0).any(axis=1)).any():
         raise InputError(f"{path}, line {lines[wrong.argmax()]}: x_m must rise, and no half-breadth be negative")

@@ -72,5 +72,10 @@ def _record(path: Path, wanted: list[int], time: str) -> tuple[Floats, Floats]:
                 values, hertz = np.array(_PAIR.findall(line), float).T
             except ValueError:
                 raise InputError(f"{path}, line {number}: expected pairs of 'value (frequency)'") from None
+            if (
+                not ((hertz > 0.001) & (hertz < 10) & (values >= 0) & (values < 1e4)).all()
+                or (np.diff(hertz) <= 0).any()
+            ):
+                raise InputError(f"{path}, line {number}: frequencies must rise, in Hz, and values be from 0 to 999")
             return hertz, values
     raise InputError(f"{path}: no record at {time!r} (write it as 2020-06-07 02:50)")
