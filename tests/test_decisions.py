@@ -132,9 +132,11 @@ def test_a_long_operation_and_a_channel_that_is_not_forecast_are_judged_by_stati
         "near": {"heave": 2},
         "far": {"heave": 6},
         "windy": {"heave": 6, "wind_speed": 10.5},
-        "still": {"wind_speed": 15},
+        "still": {"wind_speed": 15, "wind_angle": 40},
     }
-    samples = stream(np.arange(0, 300, 0.5), heave=swell, wind_speed=lambda t: 9 + rolling(t))
+    samples = stream(
+        np.arange(0, 300, 0.5), heave=swell, wind_speed=lambda t: 9 + rolling(t), wind_angle=lambda t: swell(t) % 360
+    )
     run = Run(samples, operations={name: {"limits": each, "duration": 600} for name, each in limits.items()})
     assert [run.on(f"operation/{name}")[-1].go for name in limits] == [False, True, False, True]
     assert next(call.time for call in run.on("operation/far") if call.go) >= 120

@@ -137,6 +137,15 @@ def test_a_true_extreme_is_not_clipped():
     assert "spike" not in run.counts
 
 
+def test_each_input_keeps_its_own_settings_whatever_its_topic_is_like():
+    wire = Wire(
+        inputs=[{"topic": "mru", "format": "nmea"}, {"topic": "mru/b", "format": "nmea", "mounting": [0, 0, 180]}]
+    )
+    for time in range(9):
+        wire.send(time, "mru/b", "$PRDID,1,2,")
+    assert (wire.on("measured")[-1]["pitch"], wire.on("measured")[-1]["roll"]) == (-1, -2)
+
+
 def test_a_turned_mru_gives_the_hulls_angles():
     samples = [Sample("imu", time, {"roll": 0.0, "pitch": 3.0}) for time in range(9)]
     last = Run(samples, inputs=[{"topic": "imu", "mounting": [0, 0, 90]}]).on("measured")[-1]

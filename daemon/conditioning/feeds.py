@@ -43,7 +43,7 @@ class Feeds:
         if self.notices or self.restarted:
             self.notices.clear()
             self.restarted.clear()
-        source, origin = sample.source, self._origins.of(sample.source)
+        source, origin = sample.source, self._origins.of(sample.source, sample.input)
         verdict, time, moved = self.timeline.place(sample)
         if verdict != "placed" and not self._after(verdict, sample, moved):
             return set()

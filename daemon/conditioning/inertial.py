@@ -33,6 +33,10 @@ class RawImu:
         self._time = self._started = self._sources_since = -math.inf
         self.is_settling = False
 
+    @property
+    def is_running(self) -> bool:
+        return self._time > -math.inf
+
     def advance(self, now: float) -> Iterator[tuple[float, float, dict[str, float]]]:
         """Each new sample's time, period and channels."""
         if all(feed.source != DERIVED and now - feed.heard <= feed.track.reach for feed in self._outputs):

@@ -1,10 +1,9 @@
 """What the config says of each source: how much it is wanted, where it sits, how it is turned and how late it is."""
 
-import re
 from collections.abc import Mapping
-from functools import lru_cache
 from typing import NamedTuple
 
+from daemon.conditioning.timeline import MOST_SOURCES
 from daemon.config import Config
 from daemon.config.schema import Position
 from models.arrays import Floats
@@ -25,13 +24,23 @@ class Origin(NamedTuple):
 class Origins:
     def __init__(self, config: Config) -> None:
         self._config = config
-        self.of = lru_cache(maxsize=512)(self._find)
+        self._known: dict[str, Origin] = {}
 
-    def _find(self, source: str) -> Origin:
+    def of(self, source: str, place: int | None = None) -> Origin:
+        """`place` is that of its input, and is needed only when a source is first heard."""
+        if source not in self._known:
+            if len(self._known) == 4 * MOST_SOURCES:
+                del self._known[next(iter(self._known))]
+            self._known[source] = self._find(source, place)
+        return self._known[source]
+
+    def _find(self, source: str, place: int | None) -> Origin:
         inputs, prefer = self._config.inputs, self._config.prefer
         unlisted = len(prefer) + source.endswith(STAND_IN) + 2 * (source == DERIVED)
         rank = next((rank for rank, words in enumerate(prefer) if words in source), unlisted)
-        if entry := next((entry for entry in inputs if re.match(f"{entry.pattern}($|\\W)", source, re.S)), None):
+        named = inputs[place:][:1] if place is not None else [entry for entry in inputs if entry.matches(source)]
+        entry = next(iter(named), None)
+        if entry:
             at, mounting = entry.at, entry.mounting
         else:  # a recording has no topics
             at = next((entry.at for entry in inputs if entry.at), None)

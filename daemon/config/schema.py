@@ -102,10 +102,9 @@ class Input(Section, frozen=True):
     mounting: tuple[Angle, Angle, Angle] | None = None
     delay: Annotated[float, Meta(ge=-2, le=2)] = 0
 
-    @property
-    def pattern(self) -> str:
-        """The topic filter as a regular expression."""
-        return re.escape(self.topic).replace(r"\+", "[^/]*").replace(r"/\#", "(/.*)?").replace(r"\#", ".*")
+    def matches(self, topic: str) -> bool:
+        pattern = re.escape(self.topic).replace(r"\+", "[^/]*").replace(r"/\#", "(/.*)?").replace(r"\#", ".*")
+        return re.fullmatch(pattern, topic, re.DOTALL) is not None
 
 
 class Capture(Section, frozen=True):

@@ -87,8 +87,8 @@ class LimitWatch:
     def announce(self, time: float | None) -> Iterator[Message]:
         self._changed = False
         old = self._board.alerts.get(self.name)
-        if old is None or old.acknowledged:
-            self._alarm *= self._alarm_left > 0
+        if self._alarm_left <= 0 and (old is None or old.acknowledged):
+            self._alarm = ""
         earlier = f"{self._alarm}; now " * bool(self._alarm)  # an alarm that nobody saw is still told
         if self._alarm_left > 0:
             yield from self._board.activate(self.name, time, "alarm", self._alarm)

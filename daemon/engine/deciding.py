@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence, Set
 
 from daemon.conditioning.feeds import Feeds
+from daemon.conditioning.inertial import INERTIAL
 from daemon.config import Config
 from daemon.decisions.operations import OperationWatch, Present
 from daemon.decisions.promptness import Promptness
@@ -69,7 +70,7 @@ class Operations:
             return f"no fresh data for {', '.join(missing)}"
         if self._is_behind or not all(prompt):
             return "the data is late, or a backlog is arriving"
-        for name in dict.fromkeys([*names, *MOTIONS]):
+        for name in dict.fromkeys([*names, *MOTIONS, *INERTIAL * self._feeds.imu.is_running]):
             if feeds[name].freeze.is_stuck:
                 return f"{name} may be frozen"
             if (suspect := feeds[name].guard.suspect) and feeds[name].is_worth_telling(suspect[1]):

@@ -25,8 +25,9 @@ class Observer:
         self._summarised = [
             name for name, channel in self._table.items() if channel.wraps_at is None or name in MOTIONS
         ]
+        self._wrapping = {name for name, channel in self._table.items() if channel.wraps_at is not None}
         self.grid = Grid()
-        self.history = History(self._summarised)
+        self.history = History(list(self._table))
         self._sea = SeaWatch(estimator, feeds, config.vessel.particulars is not None)
         self._next_report = self._stamp = -math.inf
 
@@ -38,12 +39,14 @@ class Observer:
             values = {
                 name: v for name, t in feeds.tracks.items() if t.times and t.is_live(time) and (v := t.at(time)) == v
             }
+            for name in self._wrapping & values.keys():
+                values[name] = self._table[name].wrapped(values[name])
             gap = abs(stamp - self._stamp) if step.after_gap and self._stamp > -math.inf else 0
             self.history.add(values, self.grid.step, gap)
             self._sea.add(step, self.grid.step)
             self._stamp = stamp
             if step.newest is not None or self.grid.pacer.observed(time):
-                live = {name: round(self._table[name].wrapped(value), 6) for name, value in values.items()}
+                live = {name: round(value, 6) for name, value in values.items()}
                 yield Message("measured", {"time": stamp, **live})
             if time >= self._next_report:
                 self._next_report = time + REPORT_EVERY - self.grid.step / 2

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO, Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from daemon.config import Config
 from daemon.config.loading import checked
@@ -51,7 +52,13 @@ class Recording:
         self._bytes_before = 0
 
     def __iter__(self) -> Iterator[Sample]:
-        return (event for event in self.events() if isinstance(event, Sample))
+        """With only the config's channels, since a capture may have declared others."""
+        table = self._config.channel_table()
+        for event in self.events():
+            if isinstance(event, Sample) and event.values.keys() <= table.keys():
+                yield event
+            elif isinstance(event, Sample) and (values := {k: v for k, v in event.values.items() if k in table}):
+                yield replace(event, values=values)
 
     def events(self) -> Iterator[Event | Header]:
         """Only a capture has arrival times and ticks. A Header comes wherever the daemon started afresh."""
@@ -124,13 +131,13 @@ class Recording:
                 if record.part != (last.part + 1 if last and is_same_run else 0):
                     self._remark(f"the daemon had heard more before {path.name}, so what it said then may differ")
                 if not is_same_run:
-                    unused += sum((decoder.unused for _, decoder in router.decoders), Counter())
-                    router = Router(self._config if self._config.inputs != Config().inputs else config_of(record))
+                    unused += sum((decoder.unused for decoder in router.decoders), Counter())
+                    router = Router(with_inputs_of(record, self._config))
                     yield path.name, record
                 last = record
             else:
                 yield path.name, record
-        self._unused = _counted(sum((decoder.unused for _, decoder in router.decoders), unused))
+        self._unused = _counted(sum((decoder.unused for decoder in router.decoders), unused))
 
     def _records(self) -> Iterator[tuple[Path, Header | Damage | Received | Event]]:
         for path in self._files:
@@ -150,6 +157,15 @@ def config_of(header: Header) -> Config:
         return checked(msgspec.convert(header.config, Config), "the capture's config")
     except msgspec.ValidationError as error:
         raise InputError(f"the capture's config: {error}") from None
+
+
+def with_inputs_of(header: Header, config: Config) -> Config:
+    if config.inputs != Config().inputs:
+        return config
+    own = config_of(header)
+    return replace(
+        config, inputs=own.inputs, channels=own.channels | config.channels, points=own.points | config.points
+    )
 
 
 def _kind_of(path: Path) -> Format:

@@ -1,10 +1,10 @@
 """From a raw message to the engine's events, by the input whose topic it came on."""
 
-import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from daemon.config import Config
 from daemon.config.schema import Input
@@ -14,6 +14,7 @@ from daemon.formats.json_payload import JsonDecoder
 from daemon.formats.nmea import NmeaDecoder
 from daemon.formats.signalk import SignalKDecoder
 from models.signals.channels import ChannelTable
+from models.signals.samples import Sample
 
 DECODERS: Mapping[str, Callable[[ChannelTable, Input], Decoder]] = {
     "json": lambda table, entry: JsonDecoder(table, entry.fields),
@@ -37,17 +38,20 @@ Record = Received | Signal  # what the daemon takes in, and a capture holds
 class Router:
     def __init__(self, config: Config) -> None:
         table = config.channel_table()
-        self.decoders = [(entry, DECODERS[entry.format](table, entry)) for entry in config.inputs]
-        self.decoder_for = lru_cache(maxsize=1024)(self._find)
+        self._inputs = config.inputs
+        self.decoders = [DECODERS[entry.format](table, entry) for entry in config.inputs]
+        self.input_for = lru_cache(maxsize=1024)(self._find)
 
-    def decode(self, message: Received) -> Iterable[Decoded]:
+    def decode(self, message: Received) -> list[Decoded]:
         if len(message.payload) > LARGEST_PAYLOAD:
             return [Rejection("too_large", f"over {LARGEST_PAYLOAD} bytes")]
-        decoder = self.decoder_for(message.topic)
-        return decoder.decode(message.payload, message.topic, message.now, message.arrival) if decoder else ()
+        if (place := self.input_for(message.topic)) is None:
+            return []
+        decoded = self.decoders[place].decode(message.payload, message.topic, message.now, message.arrival)
+        return [replace(item, input=place) if type(item) is Sample else item for item in decoded]
 
-    def _find(self, topic: str) -> Decoder | None:
-        return next((decoder for entry, decoder in self.decoders if re.fullmatch(entry.pattern, topic, re.S)), None)
+    def _find(self, topic: str) -> int | None:
+        return next((place for place, entry in enumerate(self._inputs) if entry.matches(topic)), None)
 
 
 def as_event(item: Decoded) -> Event | None:

@@ -76,7 +76,8 @@ def _listen(settings: "Config", seconds: float) -> None:
     say(f"listening for {seconds:g} s")
     run_until_stopped((survey := Survey(settings)).listen(seconds))
     tables, remarks, problems = survey.report()
-    print("", as_text(tables), "", *remarks, "", *(f"WRONG? {problem}" for problem in problems), sep="\n")
+    for block in filter(None, (as_text(tables), "\n".join(remarks), "\n".join(f"WRONG? {each}" for each in problems))):
+        print(f"\n{block}", flush=True)
     if problems:
         raise CheckError(f"{len(problems)} to look into")
     print("Nothing looks wrong.")

@@ -88,7 +88,7 @@ def replay(
     from keelwatch.workflows.replay import by_sensor, played, read_faults
     from sim_feed.faults import inject
 
-    settings = load_config(config)
+    settings = load_config(config) if config else Recording(recording, load_config(None), kind).own_config()
     table, source = settings.channel_table(), Recording(recording, settings, kind)
     samples = inject(by_sensor(played(source, start, loop), table), read_faults(faults, table) if faults else ())
     _publish(samples, broker, settings, speed, restamp)

@@ -20,7 +20,7 @@ body { font: 15px/1.45 system-ui, sans-serif; max-width: 72rem; margin: 2rem aut
 h2 { margin: 2rem 0 .2rem; font-size: 1.15rem } p { margin: .2rem 0 .6rem; color: #4a5563 } img { max-width: 100% }
 div { overflow-x: auto } table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { padding: .2rem .7rem; text-align: right; border-bottom: 1px solid #d9dee4; white-space: nowrap }
-th:first-child, td:first-child { text-align: left }
+th:first-child, td:first-child, .long { text-align: left } .long { white-space: normal }
 """
 
 
@@ -59,7 +59,14 @@ def write_page(path: Path, title: str, parts: Iterable[Table | Chart]) -> None:
 def _body(part: Table | Chart) -> str:
     if isinstance(part, Table):
         rows = [("th", part.header), *(("td", row) for row in part.rows)]
-        lines = ("<tr>" + "".join(f"<{tag}>{escape(_spelt(cell))}</{tag}>" for cell in row) for tag, row in rows)
+        is_long = {i for row in part.rows for i, cell in enumerate(row) if isinstance(cell, str) and len(cell) > 40}
+        lines = (
+            "<tr>"
+            + "".join(
+                f"<{tag}{' class=long' * (i in is_long)}>{escape(_spelt(cell))}</{tag}>" for i, cell in enumerate(row)
+            )
+            for tag, row in rows
+        )
         return f"<div><table>{''.join(lines)}</table></div>"
     import matplotlib
     from matplotlib.figure import Figure

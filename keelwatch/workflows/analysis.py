@@ -7,7 +7,7 @@ from daemon.config import Config
 from daemon.engine import Engine
 from daemon.events import Event
 from daemon.formats.captures import Header
-from daemon.formats.recordings import Recording, config_of
+from daemon.formats.recordings import Recording, config_of, with_inputs_of
 from daemon.messages import Message
 from daemon.service.state import restore_learned
 from keelwatch.workflows.arrivals import with_arrivals, with_plans, with_ticks
@@ -17,7 +17,8 @@ from models.errors import InputError
 class Analysis:
     def __init__(self, config: Config, as_captured: bool = False) -> None:
         """`as_captured` runs a capture under the config that the daemon had."""
-        self.config, self._as_captured = config, as_captured
+        self.config = self._given = config
+        self._as_captured = as_captured
         self.engine = Engine(config, rig=True)
         self.planned: list[str] = []
         self.elapsed = 0.0  # s from the first sample to the event behind the latest message
@@ -55,7 +56,7 @@ class Analysis:
 
     def _start(self, header: Header) -> None:
         self._earlier_counts = self.counts()
-        self.config = config_of(header) if self._as_captured else self.config
+        self.config = config_of(header) if self._as_captured else with_inputs_of(header, self._given)
         self.engine = Engine(self.config, header.rig)
         try:
             if header.learned:

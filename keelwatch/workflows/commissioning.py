@@ -75,10 +75,8 @@ class Survey:
 
     def hear(self, message: Received, retained: bool = False) -> None:
         if message.topic not in self._topics and len(self._topics) < MOST_TOPICS:
-            decoder = self._router.decoder_for(message.topic)
-            self._topics[message.topic] = _Topic(
-                next((entry for entry, d in self._router.decoders if d is decoder), None)
-            )
+            place = self._router.input_for(message.topic)
+            self._topics[message.topic] = _Topic(None if place is None else self._config.inputs[place])
         if not (topic := self._topics.get(message.topic)):
             return
         topic.messages += 1

@@ -22,6 +22,7 @@ class Sample(Struct, frozen=True):
     time: float  # s, on the sensor's own clock
     values: dict[str, float]
     arrival: float = 0.0  # s, on the receiver's steady clock
+    input: int | None = None  # its place among the config's inputs, if it came on a topic
 
 
 class Plan(Struct, frozen=True):
