@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import paho.mqtt.client as paho
+import yaml
 
 from benchmarks.mosquitto import KEELWATCH, Mosquitto, free_port, running, scrape, wait_for
 from benchmarks.rivals import ANSWERS, NODELAY
@@ -24,12 +25,7 @@ WARM_UP = 2400  # s of data sent quickly, which fills the forecaster's history
 TIMED = 600  # s of data
 SPEED = 10  # times real time
 ROUNDS = 10  # in which the subjects take turns, so that the machine's moods fall on all alike
-EVERYTHING = {
-    "vessel": {"length": 230, "beam": 32.2, "draught": 10.8, "roll_period": 20},
-    "points": {"tip": [-10, 8, -15]},
-    "limits": {"heavy_roll": {"channel": "roll", "above": 15}},
-    "operations": {"lift": {"limits": {"tip.heave": 2, "pitch": 3}, "duration": 5}},
-}
+EVERYTHING = yaml.safe_load(Path(__file__).with_name("everything.yaml").read_text())
 
 
 class Subject:

@@ -1,15 +1,14 @@
 """Every command on a short and a long record, each beside copying the same CSV with Python's csv module."""
 
 import argparse
-import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.aboard import EVERYTHING
 from benchmarks.mosquitto import KEELWATCH, Mosquitto
 from keelwatch.reports.page import Table, as_text
 
@@ -50,7 +49,7 @@ def timed(folder, *command):
 
 
 def figures(folder, duration, broker):
-    (folder / "all.yaml").write_text(json.dumps(EVERYTHING))
+    shutil.copy(Path(__file__).with_name("everything.yaml"), folder / "all.yaml")
     (folder / "arx.yaml").write_text("forecasts: {motion: {models: [arx]}}")
     results = {"simulate": timed(folder, *KEELWATCH, "simulate", "--duration", duration, "--out", "full.csv")}
     timed(folder, sys.executable, "-c", FILES, duration)

@@ -47,4 +47,4 @@ def test_each_candidate_matches_once_and_in_order():
 
 
 def test_the_summary_of_a_sine_with_list():
-    assert summarise(2 * WAVE - 1, 0.5) == pytest.approx((-1, 2**0.5, 2**1.5, 3, 10), rel=0.01)
+    assert summarise(2 * WAVE - 1, 0.5) == pytest.approx((-1, 2**0.5, 2**1.5, 3, 10, 600), rel=0.01)

@@ -60,6 +60,7 @@ def test_an_own_vessel_with_only_an_mmsi_is_found_and_two_candidates_are_neither
     ours, theirs = (delta(f"vessels.urn:mrn:imo:mmsi:{n}", "navigation.attitude", {"roll": 0.1}) for n in (1, 2))
     assert len(heard([ours] * 12)) == 3
     assert {item.reason for item in heard([ours, theirs] * 12)} == {"ambiguous"}
+    assert len(heard([ours] * 12 + [theirs, ours] * 5)) == 8
     named = config(inputs=[{"topic": "#", "format": "signalk", "context": "urn:mrn:imo:mmsi:1"}])
     assert len(heard([ours, theirs] * 12, named)) == 12
     assert len(heard([theirs, delta("vessels.self", "navigation.attitude", {"roll": 0})] * 12)) == 12

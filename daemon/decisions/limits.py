@@ -16,6 +16,7 @@ ALARM_HOLD = 30.0  # s under RELEASE before an alarm ends: longer than any roll 
 WARNING_RELEASE = 0.8  # of its probability
 SHORTEST_WARNING = 1.0  # s
 LEAST_SUMMARISED = 120.0  # s of data before an RMS is judged, or its whole window if that is shorter
+_FURTHER = 1.5  # times the lookahead that must be clear for a warning to end, so it does not drop between crests
 _WORSE = 1.1  # an alarm's text is renewed when the peak grows by this
 _STATISTICS = {"value": "{}", "maximum": "{}", "rms": "RMS {}", "significant": "significant {}"}
 
@@ -67,7 +68,8 @@ class LimitWatch:
     def forecast(self, prospect: Prospect) -> bool:
         """Say whether there is something to announce."""
         channel, step = self.limit.channel, prospect.step
-        leads = min(max(round(self.limit.lookahead / step), 1), prospect.leads)
+        lookahead = self.limit.lookahead * (_FURTHER if self._warning_left > 0 else 1)
+        leads = min(max(round(lookahead / step), 1), prospect.leads)
         futures = prospect.errors([channel], leads)
         if (errors := futures[0] if futures else prospect.guessed_errors(channel, leads)) is None:
             return self._changed

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from daemon.conditioning.feed import Feed
 from daemon.conditioning.feeds import Feeds
+from daemon.conditioning.inertial import SETTLING
 from daemon.config import Config
 from daemon.config.schema import BuiltInAlert
 from daemon.decisions.alerts import AlertBoard
@@ -19,7 +20,7 @@ _DERIVING_GRACE = 40.0  # s for a point's channels
 _CAUTION_EVERY = 5.0  # s between changes of its text, so that a run of faults does not chatter
 _MOST_NOTICES = 4
 _NUMBER = re.compile(r"(?<= )[-+]?(\d[\d.e+]*|nan|inf)")
-_SETTLING = "roll, pitch and heave are withheld while their filters settle on the raw IMU"
+_WITHHELD = "what is derived from the raw IMU is withheld while its filters settle"
 
 
 class InputHealth:
@@ -33,23 +34,25 @@ class InputHealth:
         outputs = [name for names in self._forecasts for name in names]
         self._watched = {name: feeds.by_name[name] for name in [*MOTIONS, *outputs, *sorted(self._needed)]}
         self._derived = {name for names in feeds.points.names for name in names}
-        self._started: tuple[float, float] | None = None  # by the receiver's clock, and on the time line
+        self._started: float | None = None
+        self._excused = 0.0  # s of the start that a raw IMU has spent settling
         self._notices: dict[str, tuple[str, float]] = {}  # the first words and the last time, by words less figures
         self._next_caution = -math.inf
         self.silent: list[str] = []
 
     def check(self, arrival: float, time: float | None) -> Iterator[Message]:
         """A channel is silent by the receiver's clock, or by how far the other sensors have gone on without it."""
-        now, is_settling = self._feeds.timeline.now, self._feeds.imu.is_settling
-        if is_settling := is_settling and not self._has_stopped(self._feeds.by_name["accel_z"], arrival):
-            self.note(_SETTLING, hold=2.0)
-        if self._started is None or is_settling:
-            self._started = arrival, now
+        if is_settling := self._feeds.imu.is_settling and not self._has_stopped(
+            self._feeds.by_name["accel_z"], arrival
+        ):
+            self.note(_WITHHELD, hold=2.0)
+        self._started = arrival if self._started is None else self._started
+        self._excused = min(arrival - self._started, 2 * SETTLING) if is_settling else self._excused
         heard = [name for name, feed in self._watched.items() if feed.source is not None]
         stopped = [name for name in heard if self._has_stopped(self._watched[name], arrival)]
         awaited = self._needed.union(*(names for names in self._forecasts if set(names).isdisjoint(heard)))
         never = [name for name in self._watched if name in awaited and name not in heard]
-        waited = arrival - self._started[0] - max(STARTUP_GRACE, self._silence)
+        waited = arrival - self._started - self._excused - max(STARTUP_GRACE, self._silence)
         self.silent = stopped + [name for name in never if waited > _DERIVING_GRACE * (name in self._derived)]
         if self.silent:
             names = (

@@ -30,7 +30,6 @@ class JsonDecoder:
         self._map = FieldMap(table, mapped_readings(fields, table))
         self._names = self._map.readings
         self._branches = {name[:end] for name in self._names for end, letter in enumerate(name) if letter == "."}
-        self._branches -= {name.rpartition(".")[0] for name in table if name not in fields}
         self.unused = self._map.unused
 
     def decode(self, payload: bytes, source: str, now: float, arrival: float) -> list[Decoded]:

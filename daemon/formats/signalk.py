@@ -57,6 +57,7 @@ class OwnVessel:
     def __init__(self, context: str | None) -> None:
         self.told = context
         self._claims: Counter[str] = Counter()
+        self._established = ""  # one that was long the only candidate is not unseated by its equal
 
     def claim(self, context: str) -> None:
         if context in self._claims or len(self._claims) < 64:
@@ -68,9 +69,11 @@ class OwnVessel:
             return [self.told if self.told.startswith("vessels.") else f"vessels.{self.told}"]
         if "vessels.self" in self._claims:
             return []
-        if by_uuid := [context for context in self._claims if ":uuid:" in context]:
-            return by_uuid
-        return [] if "" in self._claims or self._claims.total() < _PROBATION else list(self._claims)
+        by_uuid = [context for context in self._claims if ":uuid:" in context]
+        found = by_uuid or ([] if "" in self._claims or self._claims.total() < _PROBATION else list(self._claims))
+        if len(found) == 1 and self._claims[found[0]] >= _PROBATION:
+            self._established = found[0]
+        return [self._established] if self._established in found else found
 
 
 class SignalKDecoder:
