@@ -184,7 +184,7 @@ def fuzz(name, folder, rounds, seconds=math.inf, seed=0):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=30, help="for each parser")
+    parser.add_argument("--seconds", type=float, default=10, help="for each parser")
     parser.add_argument("--seed", type=int, default=1)
     arguments, failed = parser.parse_args(), False
     for name in TARGETS:

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -6,7 +7,7 @@ import pytest
 
 from benchmarks.mosquitto import KEELWATCH
 from keelwatch.presets import PRESETS
-from tests.helpers import keelwatch
+from tests.helpers import ROOT, keelwatch
 
 
 @pytest.fixture(scope="module")
@@ -153,3 +154,19 @@ def test_the_demo_shows_forecasts_and_the_sea():
 def test_help_loads_nothing_heavy():
     script = "import sys, keelwatch.cli; print({'numpy', 'aiohttp', 'scipy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
+)
+def test_the_manuals_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"]\(([^)#:]*)#?([^):]*)\)", page.read_text()):
+        path = page.parent / target if target else page
+        titles = re.findall(r"(?m)^#+ (.*)", path.read_text(errors="replace"))
+        assert not anchor or anchor in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
+
+
+@pytest.mark.parametrize("page", ["configuration", "sensors", "bridge"])
+def test_the_manuals_configs_are_valid(page, write):
+    blocks = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs" / f"{page}.md").read_text(), re.DOTALL)
+    assert {keelwatch("check", "--config", write("a.yaml", block)).exit_code for block in blocks} == {0}

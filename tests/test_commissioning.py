@@ -74,6 +74,11 @@ def test_with_attitude_and_heave_alone_radians_show_and_signs_are_said_to_be_unc
     assert any("signs were NOT checked" in remark for remark in remarks)
 
 
+def test_a_heave_that_is_only_ever_zero_is_named(clean):
+    problems = surveyed(inject(clean, [Fault(kind="scale", at=0, channels=("heave",), size=0)]))[2]
+    assert problems[0].startswith("heave never changes")
+
+
 def test_an_upside_down_imu_is_given_its_mounting(clean):
     turned = [Fault(kind="reversed_sign", at=0, channels=("accel_y", "accel_z"))]
     assert "mounting: [180, 0, 0]" in surveyed(inject(clean, turned))[2][0]

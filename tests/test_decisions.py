@@ -93,6 +93,8 @@ def test_limits_on_rolling_statistics():
     run = Run(samples, limits=limits, forecasts={})
     assert "RMS roll reached 2.1" in run.active("rms")[0].message
     assert not run.active("significant")
+    quiet = Run(samples[500:], limits=limits, forecasts={}).on("alert/most")
+    assert ["have not been seen" in alert.message for alert in quiet] == [True, False]
     assert [alert.time for alert in run.on("alert/most") if not alert.active][-1] == pytest.approx(303, abs=4)
 
 

@@ -1,18 +1,16 @@
 """Each channel's one chosen source, cleaned and placed on the time line."""
 
-import math
 from collections import Counter
 from collections.abc import Mapping
 
 from daemon.conditioning.feed import Feed, Irregularity
+from daemon.conditioning.heave_place import HeavePlace
 from daemon.conditioning.inertial import INERTIAL, RawImu
 from daemon.conditioning.points import Points
 from daemon.conditioning.sources import DERIVED, Origin, Origins, in_hull_axes
 from daemon.conditioning.timeline import DISAGREEMENT, Timeline, Verdict
 from daemon.config import Config
-from models.ocean.points import displacement, tilt_of
 from models.signals.channels import MOTIONS
-from models.signals.running_mean import RunningMean
 from models.signals.samples import Sample
 from models.signals.track import Track
 
@@ -31,12 +29,11 @@ class Feeds:
         self.counts: Counter[Irregularity] = Counter()
         self.notices: list[str] = []  # what the last sample showed to be wrong, in words for the crew
         self.restarted: set[str] = set()  # channels whose past the last sample cut off
-        self.heave_origin: Origin | None = None  # of the best source so far, for whose place heave is given
+        self.heave_place = HeavePlace()
         self.imu = RawImu(self.by_name, self.notices)
         self.points = Points(config, self.tracks)
         self._origins = Origins(config)
         self._challengers: dict[str, tuple[str, float, float]] = {}  # by channel: a source, since when and until when
-        self._mean_rise: RunningMean | None = None  # set while heave comes from another place
 
     def accept(self, sample: Sample) -> set[str]:
         """The channels that the sample updated."""
@@ -55,8 +52,8 @@ class Feeds:
             if feed.source != source and not self._take_over(name, source, source, value):
                 faults.add("other_source")
                 continue
-            if self._mean_rise and name == "heave":
-                value += self._rise_to_reference(origin, time, values)
+            if name == "heave" and self.heave_place.arm:
+                value += self._rise(time, values)
             suspect = feed.guard.suspect
             if fault := feed.add(time, value):
                 faults.add(fault)
@@ -79,11 +76,11 @@ class Feeds:
     def _derive(self, updated: set[str], sample: Sample) -> None:
         if not updated.isdisjoint(INERTIAL):
             for time, period, values in self.imu.advance(self.timeline.now):
-                if self._mean_rise and self.by_name["heave"].source == DERIVED:
-                    values["heave"] += self._rise_to_reference(self._origin(DERIVED), time, values)
+                if self.heave_place.arm and self.by_name["heave"].source == DERIVED:
+                    values["heave"] += self._rise(time, values)
                 self._put(time, period, values, "accel_z", updated, sample)
         if self.points.is_wanted and not updated.isdisjoint(MOTIONS):
-            for time, period, values in self.points.advance(self.heave_origin and self.heave_origin.at):
+            for time, period, values in self.points.advance(self.heave_place.at):
                 self._put(time, period, values, "heave" if "heave" in updated else "roll", updated, sample)
 
     def _put(
@@ -163,10 +160,7 @@ class Feeds:
                 self.notices.append(f"{name} now comes from {source}, {why}")
             self._restart(name)  # two sensors' difference is not motion
         if name == "heave":
-            origin = self._origin(source)
-            if self.heave_origin is None or origin.rank < self.heave_origin.rank:
-                self.heave_origin = origin
-            self._mean_rise = None if origin.at == self.heave_origin.at else RunningMean()
+            self.heave_place.take_from(self._origin(source))
         feed.source, feed.clock, feed.since = source, clock, now
         return True
 
@@ -181,12 +175,6 @@ class Feeds:
             self._challengers[name] = source, since, now
         return now - feed.since <= _STARTING or (rival == source and now - since >= _STEADY)
 
-    def _rise_to_reference(self, origin: Origin, time: float, values: Mapping[str, float]) -> float:
-        """So that heave means the same point's after a failover. List and trim do not count."""
-        assert self.heave_origin
-        assert self._mean_rise
-        arm = [to - at for to, at in zip(self.heave_origin.at or (0, 0, 0), origin.at or (0, 0, 0), strict=True)]
+    def _rise(self, time: float, values: Mapping[str, float]) -> float:
         roll, pitch = (values[name] if name in values else self.tracks[name].at(time) for name in ("roll", "pitch"))
-        tilt = tilt_of(*(0.0 if math.isnan(angle) else angle for angle in (roll, pitch)))
-        height: float = displacement([0.0] * len(MOTIONS), tilt, arm)[2]
-        return height - self._mean_rise.add(time, height)
+        return self.heave_place.rise(time, roll, pitch)

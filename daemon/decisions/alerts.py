@@ -26,11 +26,11 @@ class AlertBoard:
         yield from self._set(name, Alert(time, True, priority, bool(continues and old and old.acknowledged), text))
 
     def clear(self, name: str, time: float | None, text: str) -> Iterator[Message]:
-        """The first word on an alert is published even so, to replace what an earlier run left retained."""
+        """The first word on an alert is published even so, to say that it is being watched."""
         old = self.alerts.get(name)
         if old is None:
             yield from self._set(name, Alert(time, False, "caution", True, text))
-        elif old.active:
+        else:
             yield from self._set(name, replace(old, time=time, active=False, message=text))
 
     def acknowledge(self, name: str) -> Iterator[Message]:

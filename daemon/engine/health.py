@@ -42,9 +42,8 @@ class InputHealth:
 
     def check(self, arrival: float, time: float | None) -> Iterator[Message]:
         """A channel is silent by the receiver's clock, or by how far the other sensors have gone on without it."""
-        if is_settling := self._feeds.imu.is_settling and not self._has_stopped(
-            self._feeds.by_name["accel_z"], arrival
-        ):
+        is_settling = self._feeds.imu.is_settling and not self._has_stopped(self._feeds.by_name["accel_z"], arrival)
+        if is_settling:
             self.note(_WITHHELD, hold=2.0)
         self._started = arrival if self._started is None else self._started
         self._excused = min(arrival - self._started, 2 * SETTLING) if is_settling else self._excused

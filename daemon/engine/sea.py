@@ -85,7 +85,7 @@ class SeaWatch:
             return SeaEstimate(reason=self._why_off)
         if self._step > _SLOWEST_STEP:
             return SeaEstimate(reason="the motion sensor is slower than 1 Hz")
-        at = self._feeds.heave_origin and self._feeds.heave_origin.at
+        at = self._feeds.heave_place.at
         motions = rows[:, :3] if at is None else heave_at(rows[:, :3], -at[0], -at[1])
         if (spectra := motion_spectra(motions, self._step)) is None:
             return SeaEstimate(reason=f"less than {SEGMENT:.0f} s of motion on a steady course")

@@ -21,7 +21,7 @@ from daemon.service.intake import is_input
 from daemon.service.keepalive import KeepAlive
 from daemon.service.mqtt import Broker, subscribe, while_connected
 from keelwatch.reports.page import Cell, Table
-from keelwatch.workflows.wiring import LEAST_HEARD, Mend, findings
+from keelwatch.workflows.wiring import LEAST_HEARD, Mend, findings, never_moving
 from models.errors import CheckError
 from models.signals.samples import Sample
 
@@ -126,7 +126,7 @@ class Survey:
             offset = self._feeds.timeline.offset(self._feeds.by_name[name].clock)
             on_line[name] = np.array(series.times)[order] + offset, np.array(series.values)[order]
         found, checked = findings(on_line)
-        problems = list(self._problems())
+        problems = [*self._problems(), *never_moving(on_line)]
         for mend, evidence, otherwise in found:
             problems.append(f"{mend.words}: {evidence}\n{self._line(mend, chosen)}")
             problems[-1] += f"\n  or else {otherwise.words}\n{self._line(otherwise, chosen)}" if otherwise else ""

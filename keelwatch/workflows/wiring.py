@@ -93,6 +93,15 @@ def findings(series: Series) -> tuple[list[Finding], list[str]]:
     ]
 
 
+def never_moving(series: Series) -> list[str]:
+    """The daemon cannot tell such a channel from a calm, and some sensors fill a field that they lack with zeros."""
+    ranges = {name: np.ptp(series[name][1]) for name in ("heave", "roll", "pitch") if name in series}
+    stuck = [name for name, spread in ranges.items() if spread == 0] if max(ranges.values(), default=0) > 1 else []
+    return [
+        f"{name} never changes while the hull moves, and would pass for calm: is it really measured?" for name in stuck
+    ]
+
+
 def _of_gravity(series: Series) -> Iterator[Finding]:
     if not all(name in series for name in ACCELERATIONS):
         return
