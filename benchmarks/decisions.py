@@ -10,7 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.interpolate import CubicSpline
 
 from benchmarks.scoring import series
-from benchmarks.seas import VERTICAL, only, random_sea
+from benchmarks.seas import RATE, VERTICAL, only, random_sea
 from daemon.config import Config
 from daemon.formats.recordings import Recording
 from keelwatch.reports.page import Table, as_text
@@ -18,7 +18,7 @@ from keelwatch.workflows.analysis import Analysis
 
 FINE = 0.1  # s
 SETTLED = 300  # s
-SIZES, DURATIONS = (1.0, 1.5, 2.0, 2.5), (5, 10, 40)  # standard deviations, and s
+SIZES, DURATIONS = (1.0, 1.5, 2.0, 2.5, 3.0), (5, 10, 40)  # standard deviations, and s
 GROWS_AT = 600  # s
 AHEAD, QUIET_WITHIN, APART = (3, 10), 15, 20  # s
 
@@ -59,7 +59,7 @@ class Record:
         return np.column_stack([*said, self.held(limits, times, duration), self.held(limits, times - 10, 10)])
 
 
-def calls_of(record, since=SETTLED):
+def calls_of(record):
     """By duration, for limits on heave and pitch together."""
     names = [name for name in ("heave", "pitch") if name in record.sizes]
     operations = {
@@ -68,7 +68,7 @@ def calls_of(record, since=SETTLED):
         for duration in DURATIONS
     }
     topics = record.published(operations=operations)
-    return {name: record.judged(topics[name], **entry, since=since) for name, entry in operations.items()}
+    return {name: record.judged(topics[name], **entry, since=SETTLED) for name, entry in operations.items()}
 
 
 def call_row(title, tables):
@@ -79,9 +79,8 @@ def call_row(title, tables):
     probability, _, held, _ = np.vstack(tables).T
     bins = np.minimum((10 * probability).astype(int), 9)
     miscalibration = np.abs(np.bincount(bins, probability - held)).sum() / len(held)
-    skill = 1 - np.sum((probability - held) ** 2) / sum(
-        len(table) * table[:, 2].var() for table in tables if len(table)
-    )
+    baseline = sum(len(table) * table[:, 2].var() for table in tables if len(table))
+    skill = 1 - np.sum((probability - held) ** 2) / baseline if baseline else None
     return [title, calls, *(f"{share:.1%}" for share in shares), miscalibration, skill]
 
 
@@ -143,9 +142,7 @@ def _job(kind, key):
         if kind == "measured"
         else {"steady": simulated, "sudden": sudden}[kind](key)
     )
-    return calls_of(record, GROWS_AT if kind == "sudden" else SETTLED), None if kind == "sudden" else warnings_of(
-        record
-    )
+    return calls_of(record), None if kind == "sudden" else warnings_of(record)
 
 
 def main():
@@ -168,7 +165,9 @@ def main():
 
     rows = [call_row(f"{title}, 5 s", tables(group, [5])) for title, group in groups.items()]
     rows += [call_row(f"all those, {seconds} s", tables(groups["all those"], [seconds])) for seconds in DURATIONS[1:]]
-    rows += [call_row(f"calm to sea, {seconds} s", tables(sudden_results, [seconds])) for seconds in DURATIONS]
+    for title, first in (("calm to sea", 0), ("its growth alone", RATE * (GROWS_AT - SETTLED))):
+        for seconds in DURATIONS:
+            rows.append(call_row(f"{title}, {seconds} s", [each[first:] for each in tables(sudden_results, [seconds])]))
     for path in (path for path in paths if path.stem == "gunnerus"):
         record, entry = (
             Record(list(Recording(path, Config()))),

@@ -16,6 +16,7 @@ from models.signals.stencils import REACH, readout
 
 LEAST_HISTORY = 120.0  # s
 _READ_EVERY = 0.25  # s, so that no crest hides between steps
+_GROUPING = 0.7  # of the peaks count as independent, since large ones come together
 _SIZE_DOUBT = 0.2  # of the logarithm of the errors' size: the next minute is never quite like the last few
 _QUANTILES = np.array([NormalDist().inv_cdf((i + 0.5) / (2 * KEPT)) for i in range(2 * KEPT)])
 # Each error is taken once as it came and once reversed, each time at another size.
@@ -60,12 +61,13 @@ def statistical_holding(history: History, name: str, limit: float, seconds: floa
     whole, recent, present = (history.summary(name, window) for window in (1200, LEAST_HISTORY, 25))
     if whole is None or recent is None or present is None or whole.seconds < LEAST_HISTORY:
         return None
-    rms = max(whole.rms, recent.rms / 1.1, present.rms / 1.6)
+    rms = max(whole.rms, recent.rms / 1.3, present.rms / 1.8)
     rms *= max(present.rms / (2 * whole.rms + 1e-12), 1)  # it may well go on growing
-    doubt = math.hypot(0.08, 0.7 / math.sqrt(whole.cycles(whole.seconds)))
+    doubt = math.hypot(0.08, 1.3 / math.sqrt(whole.cycles(whole.seconds)))
     mean = max(abs(whole.mean), abs(recent.mean))
     chances = (
-        share * whole._replace(mean=mean, rms=rms * math.exp(deviation * doubt)).chance_of_passing(limit, seconds)
+        share
+        * whole._replace(mean=mean, rms=rms * math.exp(deviation * doubt)).chance_of_passing(limit, _GROUPING * seconds)
         for deviation, share in ((-math.sqrt(3), 1 / 6), (0, 2 / 3), (math.sqrt(3), 1 / 6))
     )
     return Holding(max(1 - sum(chances), 0), name)
