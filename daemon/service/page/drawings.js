@@ -79,8 +79,8 @@ export function dial(sea) {
     parts.push(path("band", `${line([...arc.map((a) => polar(a, 92)), ...arc.reverse().map((a) => polar(a, 48))])}Z`));
     parts.push(svg("path", { class: "arrow", transform: `rotate(${direction})`, d: "M0 -50l-12 -20h8v-22h8v22h8Z" }));
     const side = direction < 180 ? "starboard" : "port";
-    words.push(html("strong", {}, `From ${bearing(direction)} ± ${Math.round(sea.direction_error)}°, ${sea.sector} sea, ${side}`));
-    if (sea.direction_true !== null) words.push(`${bearing(sea.direction_true)} true`);
+    words.push(html("strong", {}, `From ${bearing(direction)} ± ${Math.round(sea.direction_error)}° off the bow`));
+    words.push(`${sea.sector} sea, ${side}${sea.direction_true === null ? "" : `; ${bearing(sea.direction_true)} true`}`);
   } else words.push(html("strong", {}, "Direction unknown"));
   const sizes = [sea?.hs && `Hs ${sea.hs.toFixed(1)} m`, sea?.tp && `Tp ${sea.tp.toFixed(1)} s`].filter(Boolean);
   words.push(sizes.join(", "), sea?.reason && html("small", {}, sea.reason));
