@@ -92,12 +92,12 @@ class Evaluation:
         baselines = [Refitted(BASELINES[label], spec) for label in self.baselines]
         lags = Refitted(BASELINES["mean"], spec).spec.window
         past = sliding_window_view(np.pad(run.rows, ((lags - 1, 0), (0, 0)), constant_values=np.nan), lags, axis=0)
-        past, outcomes = past.swapaxes(1, 2), futures(run.outcomes, spec.steps).copy()
-        outcomes[: round(min(SETTLING / spec.step, len(outcomes) / 5))] = np.nan
+        past, outcomes = past.swapaxes(1, 2), futures(run.outcomes, spec.steps)
+        is_scored = np.arange(len(outcomes)) >= round(min(SETTLING / spec.step, len(outcomes) / 5))
         for tally in self.tallies.values():
             tally.widen_range(run.outcomes)
         for gap in np.flatnonzero(np.isnan(run.rows).all(axis=1)):
-            outcomes[max(gap - spec.steps, 0) : gap] = np.nan
+            is_scored[max(gap - spec.steps, 0) : gap] = False
         for start in range(0, len(run.rows), _BLOCK):
             places = range(start, min(start + _BLOCK, len(run.rows)))
             outlooks = [replay.step(place) for place in places]
@@ -106,13 +106,13 @@ class Evaluation:
             means += list(np.array([outlook.by_model for outlook in outlooks]).swapaxes(0, 1))
             means += [model.replayed(past[start : places.stop]) for model in baselines]
             half_width = np.array([outlook.half_width for outlook in outlooks])
-            came = self._score(np.array(means), half_width, outcomes[start : places.stop])
+            came = np.where(is_scored[start : places.stop, None, None], outcomes[start : places.stop], np.nan)
+            came = self._score(np.array(means), half_width, came)
             if len(whole := np.flatnonzero(np.isfinite(came.sum(axis=1)).any(axis=1))):
                 i = int(whole[len(whole) // 2])
                 before = run.outcomes[max(start + i - 2 * spec.steps, 0) : start + i + 1]
-                self.samples.append(
-                    Sample(run.name, (start + i) * spec.step, before, came[i], means[0][i], half_width[i])
-                )
+                shown = (each[i].copy() for each in (came, means[0], half_width))  # a view would keep its whole block
+                self.samples.append(Sample(run.name, (start + i) * spec.step, before, *shown))
         self.at_peak_lead.append(np.full((1, 2 + len(self.tallies), len(spec.outputs)), np.nan))
 
     def _score(self, means: Floats, half_width: Floats, outcomes: Floats) -> Floats:
