@@ -140,7 +140,7 @@ FAULTS = (
 
 
 def ordeal(folder, between, lasting, pace=1, seed=1):
-    """A row for each fault, and the totals. An alarm is raised before each, ends, and is never acknowledged."""
+    """A row for each fault, and the totals. An alarm is raised before each, ends, and waits to be acknowledged."""
     with Mosquitto(folder) as broker, Listener(broker) as listener:
         ship, rows = Ship(folder, broker, listener, seed), []
         try:
@@ -148,6 +148,7 @@ def ordeal(folder, between, lasting, pace=1, seed=1):
             for fault in FAULTS:
                 ship.hook = 9
                 ship.sail(2, FAST)
+                wait_for(lambda: listener.last("alert/hook").get("acknowledged") is False, "the alarm")
                 ship.hook = 0
                 ship.sail(between, FAST * pace)
                 ship.sail(8, pace)
@@ -159,6 +160,7 @@ def ordeal(folder, between, lasting, pace=1, seed=1):
                     alarm = wait_for(lambda late=late: late.last("alert/hook"), "the alarm")
                 is_kept = alarm["priority"] == "alarm" and not alarm["acknowledged"]
                 listener.client.publish("keelwatch/vessel/acknowledge/hook", "")
+                wait_for(lambda: listener.last("alert/hook")["acknowledged"], "the acknowledgement")
                 memory = resident_megabytes(ship.process.pid)
                 rows.append([fault.__name__.replace("_", " "), measured, forecast, "yes" if is_kept else "NO", memory])
         finally:
