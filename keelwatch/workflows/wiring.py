@@ -58,13 +58,13 @@ class _Relation(NamedTuple):
 
 
 _RELATIONS = (
-    _Relation("roll against roll_rate", ("roll", "roll_rate"), 0.015),
-    _Relation("pitch against pitch_rate", ("pitch", "pitch_rate"), 0.015),
-    _Relation("yaw against yaw_rate", ("yaw", "yaw_rate"), 0.015),
+    _Relation("roll against roll_rate", ("roll", "roll_rate"), 0.008),
+    _Relation("pitch against pitch_rate", ("pitch", "pitch_rate"), 0.008),
+    _Relation("yaw against yaw_rate", ("yaw", "yaw_rate"), 0.008),
     _Relation("heading against yaw_rate", ("heading", "yaw_rate"), 0.08),
-    _Relation("heave against accel_z", ("heave", "accel_z"), 0.02),
-    _Relation("roll and sway against accel_y", ("roll", "accel_y", "sway"), 0.02),
-    _Relation("pitch and surge against accel_x", ("pitch", "accel_x", "surge"), 0.02),
+    _Relation("heave against accel_z", ("heave", "accel_z"), 0.007),
+    _Relation("roll and sway against accel_y", ("roll", "accel_y", "sway"), 0.007),
+    _Relation("pitch and surge against accel_x", ("pitch", "accel_x", "surge"), 0.007),
     # Without sway and surge, tilt is only a part of what the accelerometers feel. It can still break a tie.
     _Relation("roll against accel_y", ("roll", "accel_y"), 0.02, 0.1),
     _Relation("pitch against accel_x", ("pitch", "accel_x"), 0.02, 0.1),
