@@ -140,3 +140,19 @@ def test_train_evaluate_and_replay_read_captures(tmp_path, monkeypatch, broker, 
     with Listener(broker, "sensors/imu") as listener:
         assert command("replay", tmp_path / "a", "--broker", broker.address, "--speed", 1000).returncode == 0
         wait_for(lambda: listener.last("imu").get("time") == 499, "the last sample")
+
+
+def test_format_1_opens_as_it_was_released(write):
+    lines = [
+        b'{"keelwatch_capture":1,"run":"a","part":0,"rig":false,"config":{"vessel":{"name":"ada"}},"learned":""}\n',
+        b'["recalled","sensor_silent",{"time":1,"active":true,"priority":"warning","acknowledged":false,"message":"x"}]\n'
+        b'["acknowledge","sensor_silent"]\n["capture",null]\n["shed",3]\n["tick",1.5,0.0]\n'
+        b'["message",2.0,1798870000.0,"sensors/imu","{\\"roll\\": 1}"]\n',
+    ]
+    result = keelwatch("analyse", write("1.capture.gz", b"".join(map(gzip.compress, lines))))
+    said = [json.loads(line) for line in result.stdout.splitlines()]
+    assert [(each["topic"], each["payload"]["acknowledged"]) for each in said[:2]] == [
+        ("keelwatch/ada/alert/sensor_silent", acknowledged) for acknowledged in (False, True)
+    ]
+    assert "1 samples read: roll from sensors/imu" in result.stderr
+    assert "damaged" not in result.stderr
