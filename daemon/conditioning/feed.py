@@ -42,7 +42,7 @@ class Feed:
 
     def add(self, stamp: float, value: float) -> Irregularity | None:
         track, guard = self.track, self.guard
-        if (value == self._last or self.freeze.repeats or self.frozen_at) and self._is_frozen(stamp, value):
+        if (value == self._last or self.freeze.repeats or self.frozen_at) and self._freezes(stamp, value):
             return "frozen"
         self._last = value
         if track.wraps:
@@ -74,7 +74,11 @@ class Feed:
         self.track.add(time, value)
         self.track.stamp, self.extreme = time, abs(value)
 
-    def _is_frozen(self, stamp: float, value: float) -> bool:
+    @property
+    def is_frozen(self) -> bool:
+        return self.source in self.frozen_at
+
+    def _freezes(self, stamp: float, value: float) -> bool:
         if self.frozen_at.get(self.source) == value:
             return True
         self.frozen_at.pop(self.source, None)

@@ -142,6 +142,11 @@ class Limit(Section, frozen=True):
     statistic: Literal["value", "rms", "significant", "maximum"] = "value"
     window: Annotated[float, Meta(ge=10, le=1200)] = 1200
 
+    @property
+    def is_of_samples(self) -> bool:
+        """One sample can pass it, as none can an RMS."""
+        return self.statistic in ("value", "maximum")
+
 
 class Operation(Section, frozen=True):
     limits: Annotated[dict[str, Positive], Meta(min_length=1, max_length=20)]

@@ -11,10 +11,9 @@ import numpy as np
 from models.arrays import Singles
 from models.forecasting.prospect import PAST, Prospect
 from models.forecasting.trajectories import KEPT
-from models.signals.history import History
+from models.signals.history import SETTLED, WINDOW, History
 from models.signals.stencils import REACH, readout
 
-LEAST_HISTORY = 120.0  # s
 _READ_EVERY = 0.25  # s, so that no crest hides between steps
 _GROUPING = 0.7  # of the peaks count as independent, since large ones come together
 _SIZE_DOUBT = 0.2  # of the logarithm of the errors' size: the next minute is never quite like the last few
@@ -58,8 +57,8 @@ def _reading(leads: int, step: float, first: float, last: float) -> Singles:
 
 def statistical_holding(history: History, name: str, limit: float, seconds: float) -> Holding | None:
     """None while the history is short. A motion that has just grown is taken at its new size."""
-    whole, recent, present = (history.summary(name, window) for window in (1200, LEAST_HISTORY, 25))
-    if whole is None or recent is None or present is None or whole.seconds < LEAST_HISTORY:
+    whole, recent, present = (history.summary(name, window) for window in (WINDOW, SETTLED, 25))
+    if whole is None or recent is None or present is None or whole.seconds < SETTLED:
         return None
     rms = max(whole.rms, recent.rms / 1.3, present.rms / 1.8)
     rms *= max(present.rms / (2 * whole.rms + 1e-12), 1)  # it may well go on growing

@@ -9,13 +9,12 @@ from daemon.config.schema import Limit
 from daemon.decisions.alerts import AlertBoard
 from daemon.messages import Alert, Message
 from models.forecasting.prospect import Prospect
-from models.signals.history import History
+from models.signals.history import SETTLED, History
 
 RELEASE = 0.9  # of the limit
 ALARM_HOLD = 30.0  # s under RELEASE before an alarm ends: longer than any roll period
 WARNING_RELEASE = 0.8  # of its probability
 SHORTEST_WARNING = 1.0  # s
-LEAST_SUMMARISED = 120.0  # s of data before an RMS is judged, or its whole window if that is shorter
 _FURTHER = 1.5  # times the lookahead that must be clear for a warning to end, so it does not drop between crests
 _WORSE = 1.1  # an alarm's text is renewed when the peak grows by this
 _STATISTICS = {"value": "{}", "maximum": "{}", "rms": "RMS {}", "significant": "significant {}"}
@@ -26,7 +25,7 @@ class LimitWatch:
 
     def __init__(self, name: str, limit: Limit, unit: str, board: AlertBoard) -> None:
         self.name, self.limit, self._unit, self._board = name, limit, unit, board
-        self.is_of_samples = limit.statistic in ("value", "maximum")
+        self.is_of_samples = limit.is_of_samples  # read for every sample
         self._subject = _STATISTICS[limit.statistic].format(limit.channel)
         self._hold, self._release = (limit.window, 1.0) if limit.statistic == "maximum" else (ALARM_HOLD, RELEASE)
         self._alarm_left = self._warning_left = self._seen = 0.0
@@ -60,10 +59,11 @@ class LimitWatch:
 
     def summarised(self, time: float, history: History) -> bool:
         summary = history.summary(self.limit.channel, self.limit.window)
-        if summary is None or summary.seconds < 0.95 * min(LEAST_SUMMARISED, self.limit.window):
+        if summary is None or summary.seconds < 0.95 * min(SETTLED, self.limit.window):
             return False
         self._seen = self._seen or summary.seconds
-        return self.measured(time, summary.rms * (1 if self.limit.statistic == "rms" else 2), history.step)
+        size = summary.rms if self.limit.statistic == "rms" else summary.significant_amplitude
+        return self.measured(time, size, history.step)
 
     def forecast(self, prospect: Prospect) -> bool:
         """Say whether there is something to announce."""

@@ -54,10 +54,7 @@ class InputHealth:
         waited = arrival - self._started - self._excused - max(STARTUP_GRACE, self._silence)
         self.silent = stopped + [name for name in never if waited > _DERIVING_GRACE * (name in self._derived)]
         if self.silent:
-            names = (
-                name + " (frozen)" * (self._watched[name].source in self._watched[name].frozen_at)
-                for name in self.silent
-            )
+            names = (name + " (frozen)" * self._watched[name].is_frozen for name in self.silent)
             text = f"no data for {', '.join(names)}: not forecast, and not checked against limits"
             yield from self._board.activate(BuiltInAlert.SILENT, time, "warning", text)
         elif heard and not never:

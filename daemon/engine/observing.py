@@ -10,11 +10,10 @@ from daemon.messages import Message, Statistics
 from models.sea_state.estimator import SeaEstimator
 from models.signals.channels import MOTIONS
 from models.signals.grid import Grid
-from models.signals.history import WINDOW, History
+from models.signals.history import SETTLED, WINDOW, History
 from models.signals.track import Track
 
 REPORT_EVERY = 20.0  # s
-_LEAST_FOR_EXTREMES = 120.0  # s
 
 
 class Observer:
@@ -62,7 +61,7 @@ class Observer:
 
     def _statistics(self, stamp: float, live: dict[str, float]) -> Statistics | None:
         summaries = {name: s for name in self._summarised if name in live and (s := self.history.summary(name))}
-        settled = {name: summary for name, summary in summaries.items() if summary.seconds >= _LEAST_FOR_EXTREMES}
+        settled = {name: summary for name, summary in summaries.items() if summary.seconds >= SETTLED}
 
         def chance(channel: str, limit: float) -> float | None:
             return round(settled[channel].chance_of_passing(limit, WINDOW), 3) if channel in settled else None
@@ -73,7 +72,7 @@ class Observer:
                 "probable_maximum": summary.probable_maximum(WINDOW) if name in settled else None
             }
             channels[name] = {key: figure and float(f"{figure:.5g}") for key, figure in figures.items()}
-        peaked = {name: limit for name, limit in self._config.limits.items() if limit.statistic in ("value", "maximum")}
+        peaked = {name: limit for name, limit in self._config.limits.items() if limit.is_of_samples}
         limits = {name: chance(limit.channel, limit.above) for name, limit in peaked.items()}
         operations = {
             name: {channel: chance(channel, limit) for channel, limit in operation.limits.items()}

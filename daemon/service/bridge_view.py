@@ -27,7 +27,7 @@ class BridgeView:
         }
         self._limits: dict[str, set[float]] = {}
         for limit in config.limits.values():
-            if limit.statistic in ("value", "maximum"):
+            if limit.is_of_samples:
                 self._limits.setdefault(limit.channel, set()).add(limit.above)
         for operation in config.operations.values():
             for channel, above in operation.limits.items():
@@ -119,7 +119,7 @@ class BridgeView:
             if feed.source is not None:
                 age, period = now - feed.arrival, feed.track.period
                 is_silent = age > max(self._config.silence, 3.5 * min(period, 10))
-                state = "frozen" if feed.source in feed.frozen_at else "silent" if is_silent else "ok"
+                state = "frozen" if feed.is_frozen else "silent" if is_silent else "ok"
                 first = {"source": feed.source, "state": state, "age": age, "rate": 1 / period, "channels": []}
                 groups.setdefault((feed.source, state), first)["channels"].append(name)
         return list(groups.values())

@@ -53,7 +53,7 @@ def check(
         lines.append(f"forecast {name}: {', '.join(entry.outputs)}, {entry.horizon:g} s ahead, by {models}")
     forecast = settings.forecast_channels()
     for name, limit in settings.limits.items():
-        warns = limit.channel in forecast and limit.lookahead and limit.statistic in ("value", "maximum")
+        warns = limit.channel in forecast and limit.lookahead and limit.is_of_samples
         subject = limit.channel if limit.statistic == "value" else f"{limit.statistic} {limit.channel}"
         kind = "warning and alarm" if warns else "alarm only, as it is not forecast"
         lines.append(f"limit {name}: {subject} above {limit.above:g} {table[limit.channel].unit} ({kind})")

@@ -9,6 +9,7 @@ from models.signals.grid import USUAL_STEP
 from models.signals.ring import Ring
 
 WINDOW = 1200.0  # s
+SETTLED = 120.0  # s of data before anything is judged by a summary
 _LEAST_SUMMARISED = 20  # rows
 _SAME_SUMMARY = 0.01  # share of its window for which a summary is not made again
 
