@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from keelwatch.daemon.conditioning.feeds import Feeds, Update
 from keelwatch.daemon.config import Config
+from keelwatch.daemon.config.hull import open_hull
 from keelwatch.daemon.config.schema import BuiltInAlert
 from keelwatch.daemon.decisions.alerts import AlertBoard
 from keelwatch.daemon.engine.stage import Context, EventResult, Stage
@@ -38,7 +39,9 @@ class Engine:
         self.isolation = Isolation(timer)
         self.feeds, self.board = Feeds(config, self.isolation), AlertBoard()
         history, damaged = History(list(config.channel_table())), list[str]() if skip_damaged_models else None
-        self.context = Context(config, self.feeds, Grid(), history, self.board, rig, damaged)
+        self.context = Context(
+            config, self.feeds, Grid(), history, self.board, open_hull(config, damaged), rig, damaged
+        )
         self._stages = [(stage, self.isolation[stage.name]) for stage in build_stages(self.context)]
         self._wave_channels = set(config.wave_channels())
         self._failed_at: dict[str, float] = {}  # on the receiver's clock

@@ -10,7 +10,7 @@ from keelwatch.daemon.config.hull import hull_of, sensor_place
 from keelwatch.daemon.engine.provenance import channel_digest
 from keelwatch.models.arrays import Floats
 from keelwatch.models.ocean.corrections import CorrectedHull
-from keelwatch.models.ocean.hull import ClosedFormHull
+from keelwatch.models.ocean.hull import ClosedFormHull, Hull
 from keelwatch.models.ocean.table import TableHull
 from keelwatch.models.sea_state.memory import HullMemory
 from keelwatch.models.sea_state.protocol import SEA_MOTIONS
@@ -18,9 +18,9 @@ from keelwatch.models.sea_state.protocol import SEA_MOTIONS
 FORMAT = 1  # raise it when the parameters or the closed form change
 
 
-def fresh_memory(config: Config) -> HullMemory | None:
+def fresh_memory(config: Config, base: Hull | None) -> HullMemory | None:
     """Return what is known before she has moved, or None without her dimensions."""
-    if (size := config.vessel.particulars) is None or (base := hull_of(config)) is None:
+    if (size := config.vessel.particulars) is None or base is None:
         return None
     form = ClosedFormHull(*size[:3], size.block_coefficient or ClosedFormHull.block_coefficient, size.roll_period)
     return HullMemory(CorrectedHull.of(base, form), size.roll_period, sensor_place(config) is not None)
@@ -41,9 +41,12 @@ def restore_memory(memory: HullMemory, prefix: str, state: Mapping[str, Floats])
     return bool(own)
 
 
-def learned_hull(config: Config, state: Mapping[str, Floats]) -> CorrectedHull | None:
-    """Return the likeliest hull, given an engine's state, which may be empty. Without her dimensions it is None."""
-    if (memory := fresh_memory(config)) is None:
+def learned_hull(config: Config, state: Mapping[str, Floats], base: Hull | None = None) -> CorrectedHull | None:
+    """Return the likeliest hull, given an engine's state, which may be empty. Without her dimensions it is None.
+
+    The `base` is the hull that the state corrects, if that has been opened already.
+    """
+    if (memory := fresh_memory(config, base or hull_of(config))) is None:
         return None
     restore_memory(memory, key_prefix(config, memory), state)
     return memory.corrected(memory.prior().mean)

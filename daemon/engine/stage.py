@@ -10,6 +10,7 @@ from keelwatch.daemon.config import Config
 from keelwatch.daemon.decisions.alerts import AlertBoard
 from keelwatch.daemon.events import Event, Moment
 from keelwatch.models.arrays import Floats
+from keelwatch.models.ocean.hull import Hull
 from keelwatch.models.signals.grid import Grid
 from keelwatch.models.signals.history import History
 
@@ -25,6 +26,7 @@ class Context:
     grid: Grid  # the steps of `measured`; written by that stage
     history: History  # written by the same
     board: AlertBoard  # each alert is written by one stage
+    hull: Hull | None  # as the config gives it, before anything is learned
     rig: bool  # whether data may come at any speed
     damaged_models: list[str] | None  # None if a damaged model is an error
 

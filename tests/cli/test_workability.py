@@ -5,6 +5,7 @@ import pytest
 from typer.testing import CliRunner
 
 from keelwatch.cli import app
+from keelwatch.daemon.config.hull import hull_of
 from keelwatch.daemon.engine.hull_state import fresh_memory, key_prefix
 from keelwatch.models.store.folder import packed
 from tests.helpers import config
@@ -50,7 +51,7 @@ def test_it_uses_the_roll_period_that_was_learned_aboard(run, tmp_path):
     in_resonance, words = share_abeam_and_words()
     assert "from her dimensions alone, with a roll period of 9.5 s" in words
 
-    memory = fresh_memory(config(**ship))
+    memory = fresh_memory(config(**ship), hull_of(config(**ship)))
     memory.forget(math.log(2))  # as after a change of loading
     memory.add(0, memory.base(), 1800)
     state = {key_prefix(config(**ship), memory) + key: array for key, array in memory.state().items()}

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
-from msgspec.structs import replace
 
 from keelwatch.daemon.config.models import open_sea_model
 from keelwatch.daemon.engine.course import Course, CourseLog, true_wind
@@ -15,11 +14,9 @@ from keelwatch.daemon.engine.stages.measured import ReportDue, Row
 from keelwatch.daemon.messages import Message
 from keelwatch.daemon.messages.sea import SeaState, sea_state
 from keelwatch.models.arrays import Floats
-from keelwatch.models.errors import InputError
 from keelwatch.models.sea_state.cues import Figure, Reading
 from keelwatch.models.sea_state.estimator import TOO_CALM
 from keelwatch.models.sea_state.legs import RECENT, Leg
-from keelwatch.models.sea_state.memory import HullMemory
 from keelwatch.models.sea_state.protocol import SEA_MOTIONS, MotionSpectra, Observation, SeaEstimate
 from keelwatch.models.sea_state.spectra import SEGMENT, heave_at, motion_spectra
 from keelwatch.models.sea_state.summary import summarise, wave_systems, with_model_error
@@ -48,7 +45,7 @@ class SeaStateStage(Stage):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._network, self._feeds = open_sea_model(context.config, context.damaged_models), context.feeds
-        memory = _open_hull(context)
+        memory = fresh_memory(context.config, context.hull)
         self._why_off = (
             "its model is damaged" if memory else "vessel.length, beam and draught are not all in the config"
         )
@@ -184,14 +181,3 @@ class SeaStateStage(Stage):
         ):
             self._fitted_seconds = self._clock - self._leg_start
             self._tracker.observe(self._leg)
-
-
-def _open_hull(context: Context) -> HullMemory | None:
-    """Aboard, a table that cannot be read is reported and her dimensions stand in, so that the alarms still sound."""
-    try:
-        return fresh_memory(context.config)
-    except InputError as error:
-        if context.damaged_models is None:
-            raise
-        context.damaged_models.append(f"vessel.transfer_functions ({error})")
-        return fresh_memory(replace(context.config, vessel=replace(context.config.vessel, transfer_functions=None)))

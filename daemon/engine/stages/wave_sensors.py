@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from keelwatch.daemon.config.hull import hull_of
 from keelwatch.daemon.config.schema import BuiltInAlert
 from keelwatch.daemon.engine.stage import Context, EventResult, Stage
 from keelwatch.daemon.engine.stages.forecasts import ForecastStep
@@ -35,7 +34,7 @@ _REASONS = {
 
 
 class WaveSensorStage(Stage):
-    """Works after a forecast has been published, for the next one, so that it adds nothing to the latency."""
+    """Works after a forecast has been published, for the next one. Samples that come meanwhile wait for it."""
 
     name, reads = "wave_sensors", frozenset({Sample})
 
@@ -49,7 +48,7 @@ class WaveSensorStage(Stage):
         self._forecast = config.forecast_with_wave_sensors
         offsets = {name: sensor.offset for name, sensor in config.wave_sensors.items()}
         outputs, depth = config.forecasts[self._forecast or ""].outputs, config.water_depth or math.inf
-        self._predictor = WavePredictor(offsets, outputs, hull_of(config), depth)
+        self._predictor = WavePredictor(offsets, outputs, context.hull, depth)
         self._outputs, self._channels = outputs, config.wave_channels()
         self._heard: dict[str, tuple[float, float]] = {}  # each channel's last stamp, and the vessel's when it came
         self._first = self._reported = self._now = math.nan

@@ -18,6 +18,7 @@ from keelwatch.daemon.service.component import Component, Host
 from keelwatch.daemon.service.view.sections import measured
 from keelwatch.daemon.service.workability.sources import FileSource, Source, TopicSource
 from keelwatch.models.arrays import Floats
+from keelwatch.models.ocean.hull import Hull
 from keelwatch.models.ocean.wave_forecast import WaveForecast
 
 LOOK_EVERY = 3.0  # s
@@ -70,7 +71,7 @@ class WaveForecastKeeper(Component):
                 await source.refresh(self.position)
             if (forecast := self.forecast) and (not self.plan or time.monotonic() - self.planned_at > _PLAN_EVERY):
                 config, state = self.host.config, copy.deepcopy(self.host.engine.state())
-                self._plan = await asyncio.to_thread(_plan, forecast, config, state)
+                self._plan = await asyncio.to_thread(_plan, forecast, config, state, self.host.engine.context.hull)
                 self._planned_for, self.planned_at = config, time.monotonic()
             await asyncio.sleep(LOOK_EVERY)
 
@@ -92,6 +93,6 @@ class WaveForecastKeeper(Component):
         return web.Response(body=body, content_type="application/json")
 
 
-def _plan(forecast: WaveForecast, config: Config, state: Mapping[str, Floats]) -> WorkPlan | None:
-    hull = learned_hull(config, state) if config.operations else None
+def _plan(forecast: WaveForecast, config: Config, state: Mapping[str, Floats], base: Hull | None) -> WorkPlan | None:
+    hull = learned_hull(config, state, base) if base and config.operations else None
     return plan_work(forecast, config, hull) if hull else None

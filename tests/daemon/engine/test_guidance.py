@@ -193,8 +193,11 @@ def test_a_sea_that_doubles_is_followed_within_six_minutes(hull):
     assert run.guidance[-1].channels["roll"].upper[0][16] > true_motions(hull, risen, 0.0)["roll"].rms[16]
 
 
-def test_a_missing_table_is_an_error_ashore_and_does_not_stop_the_daemon():
-    config = msgspec.convert({"vessel": SUPPLY | {"transfer_functions": "lost.csv"}, "forecasts": {}}, Config)
+@pytest.mark.parametrize("more", [{"forecasts": {}}, {"wave_sensors": {"buoy": {"east": 0, "north": 400}}}])
+def test_a_missing_table_is_an_error_ashore_and_does_not_stop_the_daemon(more):
+    config = msgspec.convert({"vessel": SUPPLY | {"transfer_functions": "lost.csv"}, **more}, Config)
     with pytest.raises(InputError, match=r"lost\.csv"):
         Engine(config)
-    assert "lost.csv" in Engine(config, skip_damaged_models=True).context.damaged_models[0]
+    context = Engine(config, skip_damaged_models=True).context
+    assert ["lost.csv" in each for each in context.damaged_models] == [True]
+    assert learned_hull(config, {}, context.hull).base.length == SUPPLY["length"]
