@@ -1,6 +1,7 @@
 """Messages on their way to the broker. A slow or absent broker never holds up the engine."""
 
 import asyncio
+import os
 from collections import deque
 
 import aiomqtt
@@ -43,8 +44,10 @@ class Outbox:
         self._filled.set()
 
     async def let_leave(self) -> None:
+        """Wait a moment for what has been put to be sent, and for a broker on this computer to pass it on."""
         if self.connected:
             await set_or_after(self._emptied, _HEAD_START)
+            os.sched_yield()  # Linux wakes the broker on this core, where it would wait for the engine's next work
 
     async def send_through(self, client: aiomqtt.Client) -> None:
         self._start_afresh()
