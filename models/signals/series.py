@@ -73,12 +73,19 @@ class TimeSeries:
             return values[-1]
         if time >= self.latest - _SAME_INSTANT:
             return self._beyond(time - self.latest)
+        if back := self._periods_back(time):
+            return values[-1 - back]
         place = bisect_left(times, time - _SAME_INSTANT)
         if times[place] <= time + _SAME_INSTANT:
             return values[place]
         if place == 0 or times[place] - times[place - 1] > self.reach:
             return math.nan
         return self._between(place, time)
+
+    def _periods_back(self, time: float) -> int:
+        """How many samples ago one was taken at `time`, if they have kept their beat since. Otherwise it is 0."""
+        back = round((self.latest - time) / self.period)
+        return back if 0 < back < len(self.times) and abs(self.times[-1 - back] - time) <= _SAME_INSTANT else 0
 
     def _beyond(self, ahead: float) -> float:
         if ahead > self.reach:
@@ -104,6 +111,8 @@ class TimeSeries:
     def mean(self, start: float, end: float) -> float:
         """The mean over an interval, which removes the vibration that one sample a step would alias."""
         times, values = self.times, self.values
+        if self.regular and end == self.latest and (back := self._periods_back(start)):
+            return (sum(values[-back:]) + (values[-1 - back] - values[-1]) / 2) / back
         before, last = self.at(start), self.at(end)
         area, time = 0.0, start
         for i in range(bisect_left(times, start + _SAME_INSTANT), bisect_left(times, end - _SAME_INSTANT)):
