@@ -108,7 +108,7 @@ class LimitWatch:
         futures = ensemble.errors([channel], leads)
         if (errors := futures[0] if futures else ensemble.guessed_errors(channel, leads)) is None:
             return self._changed
-        beyond = np.abs(errors + ensemble.mean(channel)[:leads, None].astype(np.float32)) > self.limit.above
+        beyond = np.abs(errors + ensemble.means[channel][:leads, None].astype(np.float32)) > self.limit.above
         passes = beyond.any(axis=0)
         chance = np.count_nonzero(passes) / passes.size
         was_warning = self._warning_left > 0

@@ -64,7 +64,7 @@ class Members:
         rows = np.zeros((len(sources), REACH + leads, factors.size), np.float32)
         means = np.empty((len(sources), REACH + leads, 1), np.float32)
         for i, name in enumerate(sources):
-            means[i, :REACH, 0], means[i, REACH:, 0] = ensemble.past(name)[-REACH:], ensemble.mean(name)[:leads]
+            means[i, :REACH, 0], means[i, REACH:, 0] = ensemble.past(name)[-REACH:], ensemble.means[name][:leads]
             np.multiply(errors[i][:, None], factors, out=rows[i, REACH:].reshape(leads, 2, -1))
         rows += means
         shape, strides = (len(sources), steps, 2 * REACH, factors.size), (*rows.strides[:2], *rows.strides[1:])

@@ -15,7 +15,7 @@ from keelwatch.daemon.engine.publishing import DerivedBands, forecast_bands, rec
 from keelwatch.daemon.engine.stage import Context, EventResult, Stage
 from keelwatch.daemon.engine.stepping import Stepper
 from keelwatch.daemon.events import Reconfigured
-from keelwatch.daemon.messages import Forecast, Message
+from keelwatch.daemon.messages import Band, Forecast, Message
 from keelwatch.models.arrays import Floats
 from keelwatch.models.forecasting.ensemble.blend import Blend, PointForecast
 from keelwatch.models.forecasting.protocol import Spec
@@ -134,14 +134,26 @@ class ForecastStage(Stage):
             return None
         derived = self._derived(known, time) if self._derives else None
         ensemble = PredictiveEnsemble(time, step, prediction, blend.uncertainty, known, self._feeds.series, derived)
-        more = self._derived_bands.of(ensemble, prediction.half_width) if derived else {}
-        channels = forecast_bands(prediction, known, more, (newest - time) / step, self._stepper.spec.steps)
+        channels = self._bands(ensemble, prediction, known, (newest - time) / step)
         stamp = pacer.stamp if abs(pacer.stamp - newest) < 0.02 * step else newest
         forecast = Forecast(self._feeds.sensor_time(stamp, pacer), step, channels, blend.uncertainty.is_proven)
         yield Message(self.name, forecast)
         if "speed" in channels and "yaw_rate" in channels:
             yield self._track(blend, prediction, forecast, newest)
         return ensemble
+
+    def _bands(
+        self,
+        ensemble: PredictiveEnsemble,
+        prediction: PointForecast,
+        known: Mapping[str, tuple[int, float]],
+        late: float,
+    ) -> dict[str, Band]:
+        by_output, scales = prediction.half_width.T, prediction.scale.tolist()
+        more = self._derived_bands.of(ensemble, prediction.half_width) if ensemble.derived_channels else {}
+        widths = {name: by_output[i] for name, (i, _) in known.items()} | more
+        sizes = [scales[i] for i, _ in known.values()] + [width.item(-1) + 1e-9 for width in more.values()]
+        return forecast_bands(ensemble.means, widths, sizes, late, self._stepper.spec.steps)
 
     def _derived(self, known: Container[str], time: float) -> Derived:
         """Those that are being measured, and whose motions are all forecast."""

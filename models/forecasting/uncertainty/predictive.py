@@ -45,25 +45,23 @@ class PredictiveEnsemble:
         """`known` has each forecast channel's place among the outputs, and what to add to it."""
         self.time, self.step, self.leads, self.is_proven = time, step, len(prediction.mean), uncertainty.is_proven
         self._prediction, self._uncertainty, self._known, self._series = prediction, uncertainty, known, all_series
-        self._derived, self._derived_means = derived, self._follow(derived) if derived else {}
-        self.derived_channels = list(self._derived_means)
-        self.outputs = tuple(known)
+        self.outputs, self._derived = tuple(known), derived
+        by_output = prediction.mean.T
+        self.means = {name: by_output[i] + offset if offset else by_output[i] for name, (i, offset) in known.items()}
+        derived_means = self._follow(derived) if derived else {}
+        self.derived_channels = list(derived_means)
+        self.means |= derived_means
 
     def __contains__(self, name: str) -> bool:
-        return name in self._known or name in self._derived_means
-
-    def mean(self, name: str) -> Floats:
-        if name in self._derived_means:
-            return self._derived_means[name]
-        place, offset = self._known[name]
-        return np.asarray(self._prediction.mean[:, place] + offset)
+        return name in self.means
 
     def past(self, name: str) -> list[float]:
         """Return the channel at the last PAST steps, with the oldest known value standing in for any before."""
-        values = [self._series[name].at(self.time - back * self.step) for back in range(PAST)]
-        for back in range(1, PAST):
-            values[back] = values[back - 1] if math.isnan(values[back]) else values[back]
-        return values[::-1]
+        series, values = self._series[name], [math.nan] * (PAST + 1)
+        for back in range(PAST):
+            value = series.at(self.time - back * self.step)
+            values[PAST - 1 - back] = value if value == value else values[PAST - back]
+        return values[:PAST]
 
     def variance_inflation(self, name: str) -> float:
         """Return how many times its usual variance a channel's error is taken to have, after a change."""
@@ -93,19 +91,18 @@ class PredictiveEnsemble:
             return None
         return self._uncertainty.gaussian_errors(self._known[name][0], self._prediction.scale, leads)
 
-    def derived_widths(self) -> Floats | None:
-        """Return the half widths [derived channel, lead] of the derived channels' bands."""
-        if (errors := self.errors(self.derived_channels, self.leads)) is None:
-            return None
+    def derived_widths(self) -> dict[str, Floats]:
+        """Return the half width [lead] of each derived channel's band, or nothing while too few errors are known."""
+        if not self.derived_channels or (errors := self.errors(self.derived_channels, self.leads)) is None:
+            return {}
         variances = [np.einsum("ln,ln->l", each, each) / each.shape[1] for each in errors]
-        return np.asarray(GAUSSIAN_WIDTH * np.sqrt(variances), float)
+        return dict(zip(self.derived_channels, GAUSSIAN_WIDTH * np.sqrt(variances, dtype=float), strict=True))
 
     def _follow(self, derived: Derived) -> dict[str, Floats]:
         paths, means = np.zeros((len(MOTIONS), PAST + self.leads)), {}
-        for path, name in zip(paths, MOTIONS, strict=True):
+        for i, name in enumerate(MOTIONS):
             if name in self._known:
-                place, offset = self._known[name]
-                path[:PAST], path[PAST:] = self.past(name), self._prediction.mean[:, place] + offset
+                paths[i, :PAST], paths[i, PAST:] = self.past(name), self.means[name]
         points = [point_motion(paths, arm, _at_each_lead(self.leads, self.step)) for arm in derived.arms]
         for name, (point, quantity) in derived.places.items():
             means[name] = points[point][quantity] if quantity else points[point][0] - derived.levels[point]
@@ -128,8 +125,8 @@ class PredictiveEnsemble:
 
     def _derived_errors(self, name: str, errors: Mapping[str, Singles], leads: int) -> Singles:
         if name == INCLINATION:
-            roll, pitch = (self.mean(angle)[:leads, None] + errors[angle][:leads] for angle in ("roll", "pitch"))
-            return np.asarray(np.hypot(roll, pitch) - self.mean(name)[:leads, None], np.float32)
+            roll, pitch = (self.means[angle][:leads, None] + errors[angle][:leads] for angle in ("roll", "pitch"))
+            return np.asarray(np.hypot(roll, pitch) - self.means[name][:leads, None], np.float32)
         terms = []
         for order, gains in enumerate(self._gains(name)):
             if parts := [gain * errors[motion] for motion, gain in gains.items() if motion in errors]:

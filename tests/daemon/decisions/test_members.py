@@ -18,7 +18,7 @@ def members(**skill_ends):
             outputs=tuple(skill_ends),
             relative_error=lambda name: np.where(skill_ends[name] < LEADS, 1.0, 0.4),
             past=lambda _: [0.0] * 4,
-            mean=lambda _: 2 * np.exp(-(((LEADS - 50) / 2) ** 2)),
+            means=dict.fromkeys(skill_ends, 2 * np.exp(-(((LEADS - 50) / 2) ** 2))),
             errors=lambda names, leads: [np.zeros((leads, 40), np.float32) for _ in names],
         )
     )

@@ -22,4 +22,4 @@ def test_a_points_errors_are_the_change_in_its_forecast_when_the_motions_err_a_l
 
     still, moved = ensemble(np.zeros((LEADS, len(MOTIONS)))), ensemble(errors[..., 0].T.astype(float))
     for name, error in zip(derived.places, still.errors(list(derived.places), 15), strict=True):
-        assert error[:, 0] == pytest.approx((moved.mean(name) - still.mean(name))[:15], abs=1e-4)
+        assert error[:, 0] == pytest.approx((moved.means[name] - still.means[name])[:15], abs=1e-4)
