@@ -105,7 +105,13 @@ class Terms:
     def rao(self, parameters: Floats) -> Complexes:
         """Return [..., motion, wave]."""
         gain, extra, inertia, damping = self._parts(parameters)
-        return np.asarray(gain * (self._n + extra) / (1 - inertia + 1j * damping))
+        impedance = np.empty_like(extra)  # in place, as an ensemble's arrays would set the daemon's peak memory
+        np.subtract(1, inertia, out=impedance.real)
+        impedance.imag = damping
+        extra += self._n
+        extra /= impedance
+        extra *= gain
+        return extra
 
     def derivatives(self, parameters: Floats) -> tuple[Complexes, Complexes]:
         """Return the RAOs [motion, wave], and their derivatives [motion, parameter, wave] by p, d, e, g and each cᵢ."""
@@ -121,8 +127,9 @@ class Terms:
     def _parts(self, parameters: Floats) -> tuple[Floats, Complexes, Floats, Floats]:
         single = parameters.astype("f4")
         period, damping, lift, gain = (single[..., i, None] for i in (PERIOD, DAMPING, LIFT, GAIN))
-        parts = np.stack([single[..., _REAL], single[..., _IMAGINARY]], axis=-2) @ self._b
-        extra = np.exp(_GROWS_WITH_PERIOD * period) * (parts[..., 0, :] + 1j * parts[..., 1, :])
+        parts = np.stack([single[..., _REAL], single[..., _IMAGINARY]], axis=-1)
+        parts *= np.exp(_GROWS_WITH_PERIOD * period)[..., None]
+        extra = (self._b.swapaxes(1, 2) @ parts).view(np.complex64)[..., 0]
         damped = np.exp(period + damping + self._froude * lift) * self._y
         return np.exp(gain), extra, np.exp(2 * period) * self._x, damped
 
