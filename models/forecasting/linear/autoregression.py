@@ -8,6 +8,7 @@ it over many steps.
 """
 
 from collections.abc import Generator
+from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -23,7 +24,7 @@ CALL = 2e5  # the cost of one small array operation, in multiplications
 _POINT_FROM_MEANS = np.array([1, -8, 37, 37, -8, 1]) / 60
 MEANS_REACH = len(_POINT_FROM_MEANS) // 2
 LEVEL_SD = 0.003  # the error in a steady level, as a share of the signal's standard deviation
-_CHUNK = 256  # rows that are taken in one slice of work
+_CHUNK = 120_000  # regressors times rows, that are taken in one slice of work
 _BLOCK = 64  # rows
 _MEDIAN_OVER_SD = 0.67  # of the absolute value of a Gaussian
 
@@ -125,20 +126,21 @@ def fit_var(record: Record, columns: Indices, own: list[ArFit], prior_sd: float)
     root_weights = np.min([fit.robust_weights for fit in own], axis=0) * np.sqrt(weights)
     root_weights /= np.sqrt(np.mean(weights[ends] / record.weights[ends, columns[0]]))
     gram, cross = np.zeros((size, size)), np.zeros((size, len(columns)))
-    for chunk in np.array_split(ends, -(-len(ends) // _CHUNK)):
-        windows = record.windows(columns, lags, chunk)
-        windows -= record.levels[chunk - 1][:, columns, None]
-        windows *= root_weights[chunk, None, None] / error_sd[:, None]
-        past = windows[:, used]
-        cross += past.T @ windows[:, :, -1]
-        del windows  # these arrays set the daemon's peak memory
+    rows, levels = (each.T[columns] / error_sd[:, None] for each in (record.rows, record.levels))
+    windows, widths = sliding_window_view(rows, lags, axis=1), used.sum(axis=1)
+    blocks = [slice(end - width, end) for width, end in zip(widths, np.cumsum(widths), strict=True)]
+    for chunk in np.array_split(ends, -(-len(ends) * size // _CHUNK)):
+        past, level = np.empty((len(chunk), size)), levels[:, chunk - 1]
+        for i, block in enumerate(blocks):
+            np.subtract(windows[i, chunk - lags, -widths[i] :], level[i, :, None], out=past[:, block])
+        past *= root_weights[chunk, None]
+        cross += past.T @ ((rows[:, chunk] - level) * root_weights[chunk]).T
         gram += past.T @ past
-        del past
+        del past  # or it would be held while the fit waits for its next step
         yield len(chunk) * size * (size + 200)
 
-    for i, (fit, end) in enumerate(zip(own, np.cumsum(used.sum(axis=1)), strict=True)):
-        block = slice(end - len(fit.coefficients), end)
-        level_error = record.level_covariance(len(fit.coefficients)) * gram[end - 1, end - 1]
+    for i, (fit, block) in enumerate(zip(own, blocks, strict=True)):
+        level_error = record.level_covariance(len(fit.coefficients)) * gram[block, block][-1, -1]
         gram[block, block] += level_error[:-1, :-1]
         cross[block, i] += level_error[:-1, -1]
 
@@ -152,27 +154,21 @@ def fit_var(record: Record, columns: Indices, own: list[ArFit], prior_sd: float)
 
 
 def roll_out(coefficients: Floats, outputs: int, steps: int, averaged: bool) -> Work[Floats]:
-    """Iterate one-step coefficients [..., column, lag, column] into a map [..., column * lag, lead, output].
+    """Iterate one-step coefficients [column, lag, column] into a map [column * lag, lead, output].
 
     The outputs are the first columns. With `averaged`, the rows are means over a step and the map gives point values.
     """
-    *batch, columns, lags, _ = coefficients.shape
-    one_step = coefficients.reshape(*batch, columns * lags, columns)
-
-    def present(back: int) -> Floats:
-        picked = np.zeros((*batch, columns, lags, outputs))
-        picked[..., range(outputs), lags - 1 - back, range(outputs)] = 1
-        return picked
-
-    maps = [present(1), present(0)]
-    for lead in range(steps + MEANS_REACH * averaged):
-        ahead = (one_step @ maps[-1][..., -1, :]).reshape(maps[-1].shape)
-        ahead[..., 1:, :] += maps[-1][..., :-1, :]
-        maps.append(ahead)
+    columns, lags, _ = coefficients.shape
+    one_step = coefficients.reshape(columns * lags, columns)
+    maps = np.zeros((2 + steps + MEANS_REACH * averaged, columns, lags, outputs))  # from the step before the present
+    maps[0, range(outputs), -2, range(outputs)] = maps[1, range(outputs), -1, range(outputs)] = 1
+    for lead, (before, ahead) in enumerate(pairwise(maps[1:])):
+        np.matmul(one_step, before[:, -1], out=ahead.reshape(-1, outputs))
+        ahead[:, 1:] += before[:, :-1]
         if lead % 16 == 15:
             yield 16 * (4 * CALL + 20 * ahead.size)
-    rolled = np.stack(maps, axis=-2).reshape(*batch, columns * lags, -1, outputs)
-    return point_values(rolled) if averaged else rolled[..., 2:, :]
+    rolled = point_values(maps.reshape(len(maps), -1)) if averaged else maps[2:]
+    return rolled.reshape(steps, -1, outputs).swapaxes(0, 1)
 
 
 def point_values(means: Floats) -> Floats:
@@ -180,7 +176,11 @@ def point_values(means: Floats) -> Floats:
 
     The means run from the step before the present to MEANS_REACH steps past the last lead.
     """
-    return np.asarray(sliding_window_view(means, len(_POINT_FROM_MEANS), axis=-2) @ _POINT_FROM_MEANS)
+    leads = means.shape[-2] - len(_POINT_FROM_MEANS) + 1
+    values = np.zeros_like(means[..., :leads, :])
+    for first, weight in enumerate(_POINT_FROM_MEANS):
+        values += weight * means[..., first : first + leads, :]
+    return values
 
 
 def finished(work: Work[Result]) -> Result:
