@@ -10,12 +10,13 @@ from keelwatch.models.signals.stencils import interpolation_matrix
 
 _DIAGONAL = "homm->hom"
 _TINY = 1e-30
+_HELD = 1e6  # the penalty that holds a weight at 0
 _RESERVE = 1e-6  # of its prior weight, which a member keeps in case the others are absent
 
 
 class StackParameters(NamedTuple):
     memory: float = 900.0  # s
-    prior_worth: float = 60.0  # s of errors that the prior weights count for
+    prior_worth: float = 160.0  # s of errors that the prior weights count for
     least_shrinkage: float = 0.01  # as a share of the best member's mean squared error
     pooled_leads: float = 3.0  # s: the least width of the Gaussian kernel over which leads share their errors
     knots: int = 6  # leads at which the weights are solved for, and between which they are interpolated
@@ -106,19 +107,24 @@ class Stack:
         self._seconds = kept * self._seconds + seconds
 
     def _solve(self) -> Floats:
-        """Solve with a Lagrange multiplier for the sum, and again with each negative weight held at 0."""
+        """Solve with a Lagrange multiplier for the sum, and again with each negative weight held at 0.
+
+        A member that has never been scored takes no part, and keeps its prior weight for when it comes.
+        """
         parameters, identity = self._parameters, np.eye(len(self._prior))
         best = np.einsum(_DIAGONAL, self._products).min(axis=-1)[..., None, None]
         covariance = np.tensordot(self._to_knots, self._products / (best + 1e-12), 1)
         seconds = np.tensordot(self._to_knots, self._seconds, 1)
         shrinkage = parameters.least_shrinkage + parameters.prior_worth / (seconds + 1)
-        system = covariance + shrinkage[..., None] * identity
-        sides = np.stack([shrinkage * self._prior, np.ones_like(shrinkage)], axis=-1)
+        unscored = self._prior * (seconds == 0)
+        share = np.maximum(1 - unscored.sum(axis=-1, keepdims=True), _RESERVE)
+        system = covariance + (shrinkage + _HELD * (seconds == 0))[..., None] * identity
+        sides = np.stack([shrinkage * (self._prior - unscored) / share, np.ones_like(shrinkage)], axis=-1)
         for _ in range(3):
             free, correction = np.moveaxis(np.linalg.solve(system, sides), -1, 0)
             weights = free + correction * (1 - free.sum(-1, keepdims=True)) / correction.sum(-1, keepdims=True)
-            system = system + 1e6 * (weights < 0)[..., None] * identity
-        weights = np.maximum(weights, 0) + _RESERVE * self._prior
+            system = system + _HELD * (weights < 0)[..., None] * identity
+        weights = share * np.maximum(weights, 0) + unscored + _RESERVE * self._prior
         return np.asarray(self._from_knots @ weights.transpose(2, 0, 1))
 
 

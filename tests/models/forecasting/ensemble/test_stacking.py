@@ -44,3 +44,12 @@ def test_the_best_member_is_gated_within_seconds_of_failing_and_returns_when_it_
     assert fed(stack, usual)[0, 0] > 0.85
     assert fed(stack, usual[:8] * [30, 1])[0, 0] < 0.01
     assert fed(stack, usual[:120])[0, 0] > 0.8
+
+
+def test_a_member_that_has_never_forecast_does_not_change_the_others_weights():
+    errors = drawn(np.diag([1, 2]), 96)
+    alone = fed(Stack(1, 1, 1, np.array([1.0, 3]), StackParameters()), errors)
+    stack = Stack(1, 1, 1, np.array([1.0, 3, 100]), StackParameters())
+    with_absent = fed(stack, np.column_stack([errors, np.full(96, np.nan)]))
+    assert with_absent[:2] / with_absent[:2].sum() == pytest.approx(alone, abs=1e-3)
+    assert with_absent[2] == pytest.approx(100 / 104, abs=1e-3)
