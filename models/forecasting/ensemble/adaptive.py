@@ -118,8 +118,8 @@ class AdaptiveLinear:
     def _fit(self, index: int) -> Work[None]:
         member, parameters = self._members[index], self._parameters
         memory, count = member.parameters.memory, self._history.count - self._first_row
-        slowness = 1.0 if member.parameters.motions else member.parameters.span / _QUICK_SPAN
-        wait = parameters.refit_share * min(count * self._step * slowness, max(memory, _LEAST_MEMORY))
+        slowness = 1.0 if member.parameters.triples else member.parameters.span / _QUICK_SPAN
+        wait = member.parameters.refit_share * min(count * self._step * slowness, max(memory, _LEAST_MEMORY))
         self._next_refit[index] = self._history.count + self._rows_in(np.clip(wait, *parameters.refit_every))
 
         history = self._history.last(min(len(self._history), count, self._rows_in(3 * memory)))

@@ -6,7 +6,8 @@ import numpy as np
 
 from keelwatch.models.arrays import Floats, Indices, Singles
 from keelwatch.models.forecasting.linear.autoregression import CALL, LEVEL_SD, Record, Work, fit_ar, fit_var, roll_out
-from keelwatch.models.forecasting.linear.yule_walker import VERTICAL, corrected, var_spectrum, yule_walker
+from keelwatch.models.forecasting.linear.joint_spectrum import joint_spectrum, triple_spectrum
+from keelwatch.models.forecasting.linear.yule_walker import VERTICAL, yule_walker
 from keelwatch.models.forecasting.protocol import Spec
 from keelwatch.models.store.runtime import Function
 
@@ -25,8 +26,9 @@ class MemberParameters(NamedTuple):
     prior_sd: float = 0.0  # s: the Minnesota prior of a VAR; 0 makes the member an AR of each output
     input_span: float = 0.0  # s of the inputs' past that a VAR reads
     least_columns: int = 0  # live channels, without which it would add nothing to the others and is not fitted
+    refit_share: float = 0.3  # of its memory, or of a shorter record, after which it is fitted again
     level_sd: float = LEVEL_SD  # standard deviations: the error in the level that the fit allows for
-    motions: tuple[str, ...] = ()  # the three motions of a Yule-Walker member
+    triples: tuple[tuple[str, ...], ...] = ()  # of a Yule-Walker member: the motions that the network sees together
 
 
 class Predictor(NamedTuple):
@@ -50,7 +52,7 @@ class Member:
         parameters, outputs, live = self.parameters, len(self._spec.outputs), self._live_columns(record)
         if len(live) < parameters.least_columns:
             return
-        if parameters.motions:
+        if parameters.triples:
             yield from self._fit_yule_walker(record, live)
         elif parameters.prior_sd:
             yield from self._fit_var(record, live, 0)
@@ -83,20 +85,22 @@ class Member:
         yield from self._adopt(record, columns, needs, coefficients, key)
 
     def _fit_yule_walker(self, record: Record, live: Indices) -> Work[None]:
-        """Fit a long VAR of up to three motions, from their cross-spectrum as the shipped network has corrected it."""
-        motions, names = self.parameters.motions, self._spec.outputs
-        present = [name for name in motions if name in names and names.index(name) in live]
-        if not present or (motions != VERTICAL and {*present} <= {*VERTICAL}):
+        """Fit a long VAR of some motions, from their cross-spectrum as the shipped network has corrected it."""
+        triples, names = self.parameters.triples, self._spec.outputs
+        motions = dict.fromkeys(name for triple in triples for name in triple if name in names)
+        present = {name: names.index(name) for name in motions if names.index(name) in live}
+        if not present or (len(triples) > 1 and {*present} <= {*VERTICAL}):
             return
-        columns, slots = (np.array([among.index(name) for name in present]) for among in (names, motions))
+        columns, steady = np.array([*present.values()]), record._replace(level_sd=LEVEL_SD)
         lags = min(self.lags, int(record.runs[:, columns].min(axis=1).max()) - 2)
         if lags < _LEAST_ROWS or not _supported_lags(record, columns, _LEAST_LAGS):
             return
-        first = yield from var_spectrum(record._replace(level_sd=LEVEL_SD), columns, slots)
-        spectrum = corrected(first.root, self._network(first.features.reshape(1, -1))[0])
-        yield 300 * CALL
-        coefficients = yule_walker(spectrum[:, slots[:, None], slots], record.level_covariance(lags))
-        yield (lags * len(columns)) ** 3 + 100 * CALL
+        if len(triples) > 1:
+            spectrum = yield from joint_spectrum(steady, present, triples, self._network)
+        else:
+            spectrum = yield from triple_spectrum(steady, present, triples[0], self._network)
+        coefficients = yule_walker(spectrum, record.level_covariance(lags))
+        yield (100 + 3 * lags) * CALL
         yield from self._adopt(record, columns, np.full(len(columns), lags), coefficients, 0)
 
     def _adopt(self, record: Record, columns: Indices, needs: Indices, coefficients: Floats, key: int) -> Work[None]:

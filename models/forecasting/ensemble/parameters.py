@@ -7,22 +7,25 @@ from keelwatch.models.forecasting.ensemble.members import MemberParameters
 from keelwatch.models.forecasting.ensemble.stacking import StackParameters
 from keelwatch.models.forecasting.linear.autoregression import FitParameters
 from keelwatch.models.forecasting.linear.direct import DirectParameters
-from keelwatch.models.forecasting.linear.yule_walker import ACROSS, ALONG, VERTICAL
+from keelwatch.models.forecasting.linear.joint_spectrum import COVERING
+from keelwatch.models.forecasting.linear.yule_walker import VERTICAL
 from keelwatch.models.forecasting.uncertainty.level import LevelParameters
 
 
 class AdaptiveParameters(NamedTuple):
     # For the six motions. The change detector compares the first with the next two, which have a long memory.
     wave_members: tuple[MemberParameters, ...] = (
-        MemberParameters(span=24, memory=50, prior_weight=1, motions=VERTICAL),
-        MemberParameters(span=56, memory=6000, prior_weight=20, motions=VERTICAL),
-        MemberParameters(span=36, memory=6000, prior_weight=1, motions=VERTICAL, level_sd=1),
-        MemberParameters(span=32, memory=6000, prior_weight=5, motions=ALONG),
-        MemberParameters(span=32, memory=6000, prior_weight=5, motions=ACROSS),
-        MemberParameters(span=6, memory=1000, prior_weight=0.5),
+        MemberParameters(span=24, memory=50, prior_weight=1, triples=(VERTICAL,)),
+        MemberParameters(span=56, memory=6000, prior_weight=20, refit_share=0.15, triples=(VERTICAL,)),
+        MemberParameters(span=36, memory=6000, prior_weight=1, triples=(VERTICAL,), level_sd=1),
+        MemberParameters(span=56, memory=6000, prior_weight=100, triples=COVERING),
+        MemberParameters(span=6, memory=1000, prior_weight=0.5, refit_share=0.5),
         MemberParameters(span=32, memory=3000, prior_weight=2, prior_sd=0.4, input_span=10, least_columns=4),
-        MemberParameters(span=6, memory=1000, prior_weight=0.3, prior_sd=2, input_span=6, least_columns=4),
-        MemberParameters(span=16, memory=1000, prior_weight=0.3),  # in regular waves, it averages out a short gap
+        MemberParameters(
+            span=6, memory=1000, prior_weight=0.3, prior_sd=2, input_span=6, least_columns=4, refit_share=0.5
+        ),
+        # In regular waves, this one averages out a short gap.
+        MemberParameters(span=16, memory=1000, prior_weight=0.3, refit_share=0.5),
     )
     # For other channels, and for steps that the spectrum network was not trained on.
     general_members: tuple[MemberParameters, ...] = (
@@ -35,7 +38,6 @@ class AdaptiveParameters(NamedTuple):
     history: float = 2400.0  # s of rows that are kept
     first_fit: float = 28.0  # s
     review_every: float = 8.0  # s between the times when the members are scored
-    refit_share: float = 0.3  # of a member's memory, or of a shorter record, after which it is fitted again
     refit_every: tuple[float, float] = (5.0, 600.0)  # s: at least and at most
     work_rate: float = 8e7  # multiplications for each second of data, which take a millisecond or two
     kept_after_change: float = 70.0  # s of rows that are still used once a change is detected

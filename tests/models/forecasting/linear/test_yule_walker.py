@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from keelwatch.models.forecasting.linear.autoregression import Record, finished, fit_ar, fit_var, roll_out
+from keelwatch.models.forecasting.linear.joint_spectrum import with_marginal
 from keelwatch.models.forecasting.linear.yule_walker import BINS, var_spectrum, yule_walker
 
 # x[t] = FIRST x[t-1] + SECOND x[t-2] + e[t], in which the first channel drives the second.
@@ -60,3 +61,22 @@ def test_rolling_out_gives_the_powers_of_the_companion_matrix():
     expected = [(np.linalg.matrix_power(companion, lead) @ [*newest, *older])[:2] for lead in range(1, 21)]
     rolled = finished(roll_out(TRUE, 2, 20, averaged=False))
     assert np.tensordot(np.column_stack([older, newest]).ravel(), rolled, 1) == pytest.approx(np.array(expected))
+
+
+def test_whittles_recursion_gives_the_solution_of_the_block_toeplitz_equations():
+    lags, omega = 9, np.pi * (np.arange(BINS) + 0.5) / BINS
+    noisy = spectrum() + np.diag([3.0, 0.5])  # which no VAR of few lags has
+    covariance = [
+        np.mean(noisy * np.exp(1j * omega * lag)[:, None, None], axis=0).real for lag in range(-lags, lags + 1)
+    ]
+    joint = np.block([[covariance[row - lag + lags] for lag in range(lags)] for row in range(lags + 1)])
+    expected = np.linalg.solve(joint[:-2], joint[-2:].T).reshape(lags, 2, 2).swapaxes(0, 1)
+    assert yule_walker(noisy, np.zeros((lags + 1, lags + 1))) == pytest.approx(expected, abs=1e-9)
+
+
+def test_a_new_marginal_leaves_the_regression_of_the_rest_on_it_and_the_residual_spectrum():
+    old, target = spectrum(), np.full((BINS, 1, 1), 2.0 + 0j)
+    new = with_marginal(old, np.array([0]), target, share=1)
+    assert new[:, :1, :1] == pytest.approx(target)
+    assert new[:, 1, 0] / new[:, 0, 0] == pytest.approx(old[:, 1, 0] / old[:, 0, 0])
+    assert np.linalg.inv(new)[:, 1, 1] == pytest.approx(np.linalg.inv(old)[:, 1, 1])
