@@ -80,18 +80,20 @@ def cases(folder, empty, other_model=False):
 
 
 def forecasts_of(sensed, ratios, shipped, arx):
-    """[model, row, lead, output], from each row that ends a window."""
-    past = sliding_window_view(sensed, 40, axis=0).swapaxes(1, 2)
-    static, peak = np.tile(list(ratios.values()), (len(past), 1)), np.abs(sensed).max(axis=0)
+    """[model, row, lead, output], from the 40th row on. What came before the record is not known."""
+    unknown = np.full((shipped.spec.window - 40, sensed.shape[1]), np.nan)
+    past = sliding_window_view(np.concatenate([unknown, sensed]), shipped.spec.window, axis=0).swapaxes(1, 2)
+    static, spread = np.tile(list(ratios.values()), (len(past), 1)), sensed.std(axis=0)
     now, before, leads = past[:, -1:, :2], past[:, -2:-1, :2], np.arange(1, SPEC.steps + 1)[:, None]
     two_lags, came = np.empty((len(past), SPEC.steps, 2)), futures(sensed[:, :2], SPEC.steps)[39:]
     for output in range(2):  # fitted to this very record, which favours it
         lags = past[:, -2:, output]
         two_lags[..., output] = lags @ np.linalg.lstsq(lags[: -SPEC.steps], came[: -SPEC.steps, :, output])[0]
     scaled = (
-        arx.predict(past[:, -30:] / peak, past[:, -30:] < np.inf, None, static) * peak[:2]
-    )  # and this knows the peak
-    ours = shipped.predict(past, past == past, None, static)
+        arx.predict(past[:, -30:] / spread, past[:, -30:] < np.inf, None, static) * spread[:2]
+    )  # and this knows the spread
+    batches = np.array_split(np.arange(len(past)), 16)
+    ours = np.concatenate([shipped.predict(past[i], past[i] == past[i], None, static[i]) for i in batches])
     return np.array([ours, now + 0 * leads, now + leads * (now - before), two_lags, scaled]), came
 
 

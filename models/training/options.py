@@ -9,6 +9,7 @@ from msgspec import Meta
 from keelwatch.models.errors import InputError
 from keelwatch.models.signals.yaml_file import not_one_of
 
+LONGEST_WINDOW = 1000  # rows
 Settings = Mapping[str, Any]
 Screen = Literal["none", "three-sigma", "isolation-forest", "local-outlier", "multi-window"]
 
@@ -16,7 +17,8 @@ Screen = Literal["none", "three-sigma", "isolation-forest", "local-outlier", "mu
 class Options(msgspec.Struct, frozen=True, kw_only=True):
     """Every option of every kind of model. docs/training.md describes each."""
 
-    window: Annotated[int, Meta(ge=2, le=1000)] = 2  # rows of the past
+    window: Annotated[int, Meta(ge=2, le=LONGEST_WINDOW)] = 2  # rows of the past
+    least_window: Annotated[int, Meta(ge=0, le=LONGEST_WINDOW)] = 0  # enough to forecast from; 0 takes them all
     downsample: Annotated[int, Meta(ge=0, le=1000)] = 0  # every nth sample; 0 takes the daemon's own steps
     keep_peaks: bool = False
     relative: bool = False  # every channel is taken about its newest value

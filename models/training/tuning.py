@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple
 
 from keelwatch.models.errors import CheckError, InputError, needing_extra
-from keelwatch.models.training.options import Settings
+from keelwatch.models.training.options import LONGEST_WINDOW, Settings
 
 Sampler = Literal["tpe", "gp", "random", "mmgo"]
 Trial = Callable[[Settings], float]
@@ -70,6 +70,7 @@ def _space(defaults: Settings) -> dict[str, Any]:
     space: dict[str, Any] = {}
     for name in defaults.keys() & _RANGES.keys():
         low, high = (share * defaults[name] for share in _RANGES[name])
+        high = min(high, LONGEST_WINDOW) if name == "window" else high
         whole = IntDistribution(max(round(low), 1 + (name == "window")), max(round(high), 2), log=True)
         space[name] = whole if isinstance(defaults[name], int) else FloatDistribution(low, high, log=True)
     if "ridge" in defaults:

@@ -10,11 +10,14 @@ from keelwatch.models.arrays import Floats, Indices, Singles
 from keelwatch.models.errors import InputError
 from keelwatch.models.forecasting.protocol import Spec
 from keelwatch.models.forecasting.trained.scaling import Scaling
+from keelwatch.models.ocean.synthetic import log_uniform
 from keelwatch.models.signals.channels import MOTIONS, ChannelTable
 from keelwatch.models.store.card import Channels, Layout, Quantity
+from keelwatch.models.training.options import Options
 
 _CHUNK = 4096
 _FOLDS = 6
+_SHORT_SHARE = 0.1  # of the examples, that begin as a record does, where a short past is allowed
 
 
 class Run(NamedTuple):
@@ -67,8 +70,10 @@ def _quantity(name: str, unit: str, values: Floats, floating: bool = False) -> Q
 class Windows:
     """The sliding windows over some runs that have a whole past and a whole future, as training examples."""
 
-    def __init__(self, runs: Sequence[Run], channels: Channels, layout: Layout, noise: float = 0.0) -> None:
-        self.layout, self.scaling, self._noise = layout, Scaling(channels), noise
+    def __init__(self, runs: Sequence[Run], channels: Channels, layout: Layout, options: Options) -> None:
+        """The `options` say how examples are to be varied in training."""
+        self.layout, self.scaling = layout, Scaling(channels)
+        self._noise, self._least_window = options.noise, options.least_window
         self.rows, self.outcomes = (
             np.concatenate([np.pad(part, ((0, 1), (0, 0)), constant_values=np.nan) for part in parts])
             for parts in ([run.rows for run in runs], [run.outcomes for run in runs])
@@ -100,6 +105,10 @@ class Windows:
             level = self._noise * np.maximum(rng.uniform(-1, 1, (len(past), 1, 1)), 0)  # half are left clean
             level = level * rng.random((len(past), 1, outputs.shape[2])) * self.scaling.scale[: outputs.shape[2]]
             outputs += level * rng.standard_normal(outputs.shape, np.float32)
+        if rng and 0 < self._least_window < self.layout.window:
+            for window in past[: round(_SHORT_SHARE * len(past))]:
+                first = self.layout.window - round(log_uniform(rng, self._least_window, self.layout.window))
+                window[:first] = window[first]
         return self.scaling.features(past, planned, static), self.scaling.targets(past, future)
 
     def chunks(self, most: int | None = None) -> list[Indices]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from keelwatch.models.arrays import Flags, Floats
 from keelwatch.models.forecasting.protocol import Spec
-from keelwatch.models.forecasting.trained.forecaster import Trained
+from keelwatch.models.forecasting.trained.forecaster import Trained, extended_back
 from keelwatch.models.signals.stencils import interpolation_matrix
 
 _MARGIN = 0.1  # of the training range, by which a value may pass it unremarked
@@ -32,10 +32,12 @@ class Adapted:
             spec.step * np.arange(1.0, spec.steps + 1),
             present + own.step * np.arange(1.0, own.steps + 1),
         )
-        self._to_past = interpolation_matrix(-age - spec.step * np.arange(float(window))[::-1], wanted)
+        given = -age - spec.step * np.arange(float(window))[::-1]
+        is_alike = window == own.window and np.allclose(given, wanted, rtol=0, atol=1e-6)
+        self._to_past = None if is_alike else interpolation_matrix(given, wanted)
         self._to_plan = interpolation_matrix(leads, own_leads, width=2)
         self._to_leads = interpolation_matrix(np.append(wanted[-2:], own_leads), leads)
-        self.spec = replace(spec, window=window, least_window=window)
+        self.spec = replace(spec, window=window, least_window=math.ceil(window * own.least_window / own.window))
 
         quantities = (*model.channels.outputs, *model.channels.inputs, *model.channels.static)
         self._names = [quantity.name.partition(":")[0] for quantity in quantities]
@@ -46,7 +48,8 @@ class Adapted:
     def predict(
         self, past: Floats, valid: Flags, planned: Floats | None = None, static: Floats | None = None
     ) -> Floats:
-        past = self._to_past @ np.where(valid, past, np.nan)[..., self._columns]
+        past, enough = extended_back(past[..., self._columns], valid[..., self._columns], self.spec.least_window)
+        past = np.where(enough[:, None, None], past if self._to_past is None else self._to_past @ past, np.nan)
         planned = None if planned is None else self._to_plan @ planned[..., self._planned]
         own = self._model.predict(past, past == past, planned, None if static is None else static[:, self._static])
         forecast = np.full((len(past), self.spec.steps, len(self.spec.outputs)), np.nan)

@@ -13,7 +13,7 @@ from keelwatch.models.store.runtime import Device, Function, load_network
 
 
 class Trained:
-    """It forecasts only from a whole window of every channel that it was trained on."""
+    """It needs every channel that it was trained on, through its window or as much of that as its card allows."""
 
     def __init__(self, model: Stored, device: Device = "cpu") -> None:
         channels, layout = model.card.channels, model.card.layout
@@ -30,7 +30,7 @@ class Trained:
             tuple(value.name for value in channels.static),
             channels.averaged,
             layout.window,
-            layout.window,
+            min(model.card.options.get("least_window") or layout.window, layout.window),
         )
         self._function: Function = load_network(model, device) if model.graph else _plain(model.arrays, outputs)
 
@@ -38,7 +38,8 @@ class Trained:
         self, past: Floats, valid: Flags, planned: Floats | None = None, static: Floats | None = None
     ) -> Floats:
         """With no plan, the planned inputs are taken to stay as they are."""
-        spec, whole = self.spec, valid.all(axis=(1, 2))
+        spec = self.spec
+        past, whole = extended_back(past, valid, spec.least_window)
         forecast = np.full((len(past), spec.steps, len(spec.outputs)), np.nan)
         if whole.any():
             if planned is None:
@@ -65,6 +66,19 @@ class Trained:
             row[..., self.scaling.planned] = planned[:, lead : lead + 1]
             past = np.concatenate([past[:, 1:], row], axis=1)
         return np.concatenate(values[1:], axis=1)
+
+
+def extended_back(past: Floats, valid: Flags, least: int) -> tuple[Floats, Flags]:
+    """Return windows [batch, row, column] in which the first row after the last gap stands in for all before it.
+
+    Also return which of them have `least` whole rows after that gap.
+    """
+    if valid.all():
+        return past, np.ones(len(past), bool)
+    rows = np.arange(past.shape[1])
+    first = np.where(valid.all(axis=2), 0, rows + 1).max(axis=1, keepdims=True)
+    places = np.maximum(rows, np.minimum(first, rows[-1]))
+    return np.take_along_axis(past, places[..., None], axis=1), len(rows) - first[:, 0] >= least
 
 
 def monomials(variables: Singles, terms: Indices) -> Singles:

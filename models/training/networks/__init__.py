@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from keelwatch.models.training.network import Network
-from keelwatch.models.training.networks import residual, sea, self_tuning, spectrum
+from keelwatch.models.training.networks import residual, sea, self_tuning, spectrum, two_scale
 from keelwatch.models.training.papers import rnn_comparison, system_identification, wave_direction
 from keelwatch.models.training.papers.capsizing_moment import networks as capsizing_moment
 
@@ -20,6 +20,7 @@ FORECASTING: Mapping[str, type[Network]] = {
     "cnn-bilstm-attention": system_identification.CnnBiLstmAttention,
     "residual": residual.Residual,
     "self-tuning": self_tuning.SelfTuning,
+    "two-scale": two_scale.TwoScale,
     "c-bl-r": capsizing_moment.Cblr,
     "bl-r": capsizing_moment.Blr,
     "c-bl": capsizing_moment.Cbl,

@@ -51,8 +51,10 @@ class SelfTuning(Network):
         self.register_buffer("recency", torch.exp(torch.linspace(-2, 0, steps)), False)
 
     def begin(self, examples: Examples, rng: np.random.Generator) -> None:
+        self.fit_plain(*map(torch.from_numpy, examples.take(rng.integers(len(examples), size=20_000), rng)))
+
+    def fit_plain(self, features: Tensor, targets: Tensor) -> None:
         """Fit the plain linear predictor by ridge regression, and note the deviation of its errors."""
-        features, targets = map(torch.from_numpy, examples.take(rng.integers(len(examples), size=20_000), rng))
         changes = self._changes(features)[:, : self.layout.outputs].flatten(0, 1).numpy()
         ahead = (targets - self.present(features)).transpose(1, 2).flatten(0, 1).numpy()
         moments = Moments.of([(changes, ahead[..., None])])
@@ -81,12 +83,14 @@ class SelfTuning(Network):
         disagreement = (weight * shared / power[:, None]) @ shapes / (total + 1) - own * total / (total + 1)
 
         second_differences = own - own[..., self.shifts[1]]
-        descriptors = [*self._correlations(own), *self._correlations(second_differences), torch.log1p(total) / 4]
-        descriptors += [
-            _log_power(disagreement**2),
-            _log_power(own[..., -4:] ** 2),
-            _log_power(second_differences[..., -4:] ** 2),
-            _log_power(own.mean(2, True) ** 2),
+        descriptors = [
+            *autocorrelation(own, self.shifts, self.recency),
+            *autocorrelation(second_differences, self.shifts, self.recency),
+            torch.log1p(total) / 4,
+            log_power(disagreement**2),
+            log_power(own[..., -4:] ** 2),
+            log_power(second_differences[..., -4:] ** 2),
+            log_power(own.mean(2, True) ** 2),
         ]
         descriptors.append(self.parts(features)[2][:, None].expand(-1, layout.outputs, -1))
         near, far = self.tuner(torch.cat(descriptors, dim=2)).unsqueeze(-1).chunk(2, dim=2)
@@ -98,16 +102,23 @@ class SelfTuning(Network):
         change: Tensor = (self.plain(own) + tuned) * size
         return self.present(features) + change.transpose(1, 2)
 
-    def _correlations(self, series: Tensor) -> tuple[Tensor, Tensor]:
-        """Return the autocorrelation at lags 1 to _LAGS, weighted toward the newest rows, and the log power."""
-        products = (series[..., self.shifts] @ (series * self.recency).unsqueeze(-1))[..., 0]
-        return products[..., 1:] / (products[..., :1] + 1e-6), torch.log(products[..., :1] + 1e-4) / 3
-
     def loss(self, features: Tensor, targets: Tensor) -> Tensor:
-        squares: Tensor = ((self(features) - targets) / self.usual_error[:, None]) ** 2
+        return self.loss_of(self(features) - targets)
+
+    def loss_of(self, errors: Tensor) -> Tensor:
+        squares = (errors / self.usual_error[:, None]) ** 2
         # The root keeps a few rough records from drowning all the smooth ones.
         return _FIRST_STEP * (squares[:, 0] + 0.01).pow(0.75).mean() + (1 - _FIRST_STEP) * torch.mean(squares)
 
 
-def _log_power(squares: Tensor) -> Tensor:
+def autocorrelation(series: Tensor, shifts: Tensor, recency: Tensor) -> tuple[Tensor, Tensor]:
+    """Return the autocorrelation from lag 1 on, with rows weighted by `recency`, and the log power.
+
+    `shifts` [lag, row] has the place of the row that is so many before each.
+    """
+    products = (series[..., shifts] @ (series * recency).unsqueeze(-1))[..., 0]
+    return products[..., 1:] / (products[..., :1] + 1e-6), torch.log(products[..., :1] + 1e-4) / 3
+
+
+def log_power(squares: Tensor) -> Tensor:
     return torch.log(squares.mean(dim=2, keepdim=True) + 1e-6) / 4 + 1
