@@ -86,5 +86,24 @@ async def publish(client: aiomqtt.Client, topic: str, payload: bytes, retained: 
     await client.publish(topic, payload, qos=int(retained), retain=retained, timeout=math.inf)
 
 
+def publish_at_once(client: aiomqtt.Client, topic: str, payload: bytes) -> bool:
+    """Write a message at QoS 0 now, unless the socket is still full of earlier ones. Return whether it was taken.
+
+    aiomqtt's own `publish` reaches the socket three turns of the event loop later, which is a tenth of a forecast's
+    latency. Its paho client writes at once while it has no way to wait for the socket.
+    """
+    paho = client._client
+    if paho.want_write() or not paho.is_connected():
+        return False
+    wait_for_socket, paho.on_socket_register_write = paho.on_socket_register_write, None
+    try:
+        paho.publish(topic, payload)
+    finally:
+        paho.on_socket_register_write = wait_for_socket
+    if wait_for_socket and paho.want_write() and (full := paho.socket()):
+        wait_for_socket(paho, None, full)
+    return True
+
+
 async def _until_lost(client: aiomqtt.Client) -> None:
     await anext(client.messages)  # its queue stays empty, so this only ever raises

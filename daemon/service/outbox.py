@@ -7,7 +7,7 @@ from collections import deque
 import aiomqtt
 
 from keelwatch.daemon.messages import Message, encode
-from keelwatch.daemon.service.mqtt import publish
+from keelwatch.daemon.service.mqtt import publish, publish_at_once
 from keelwatch.daemon.service.waiting import set_or_after
 
 _MOST_WAITING = 1000
@@ -23,12 +23,18 @@ class Outbox:
         self._waiting: deque[Message] = deque()
         self._withdrawn: set[str] = set()
         self._filled, self._emptied = asyncio.Event(), asyncio.Event()
-        self.connected = False
+        self._client: aiomqtt.Client | None = None
         self.dropped = 0
+
+    @property
+    def connected(self) -> bool:
+        return self._client is not None
 
     def put(self, message: Message) -> None:
         if message.retained:
             self._retained[message.topic] = message
+        elif not self._waiting and self._send_at_once(message):
+            return
         if self.connected:
             self._waiting.append(message)
             self._filled.set()
@@ -46,12 +52,13 @@ class Outbox:
     async def let_leave(self) -> None:
         """Wait a moment for what has been put to be sent, and for a broker on this computer to pass it on."""
         if self.connected:
-            await set_or_after(self._emptied, _HEAD_START)
+            if self._waiting:
+                await set_or_after(self._emptied, _HEAD_START)
             os.sched_yield()  # Linux wakes the broker on this core, where it would wait for the engine's next work
 
     async def send_through(self, client: aiomqtt.Client) -> None:
         self._start_afresh()
-        self.connected = True
+        self._client = client
         try:
             while True:
                 while self._waiting or self._withdrawn:
@@ -63,10 +70,15 @@ class Outbox:
                 self._emptied.set()
                 await self._filled.wait()
         finally:
-            self.connected = False
+            self._client = None
 
     async def send(self, client: aiomqtt.Client, message: Message) -> None:
-        await publish(client, self._prefix + message.topic, encode(message.payload), message.retained)
+        if message.retained or not self._send_at_once(message):
+            await publish(client, self._prefix + message.topic, encode(message.payload), message.retained)
+
+    def _send_at_once(self, message: Message) -> bool:
+        client = self._client
+        return client is not None and publish_at_once(client, self._prefix + message.topic, encode(message.payload))
 
     def _start_afresh(self) -> None:
         self.dropped += sum(not message.retained for message in self._waiting)
