@@ -18,7 +18,7 @@ from keelwatch.workflows.evaluation import Replay, futures, lead_place
 LEARNT_FROM = 3600  # steps at the end of the last run
 PLAN = "plan"
 _BACKGROUND = 6
-_LAG_EDGES = (0, 1, 2, 4, 8, 16, 32)  # rows back
+_LAG_EDGES = (0, 1, 2, 4, 8, 16, 32, 128)  # rows back
 
 
 class Explained(NamedTuple):
