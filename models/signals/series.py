@@ -82,6 +82,17 @@ class TimeSeries:
             return math.nan
         return self._between(place, time)
 
+    def steps_to(self, time: float, step: float, count: int) -> list[float]:
+        """The values at `count` steps that end at `time`, with the oldest that is known standing in for any before."""
+        back = self._periods_back(time - (count - 1) * step) if self.regular and time == self.latest else 0
+        if back and back % (count - 1) == 0:
+            return self.values[-1 - back :: back // (count - 1)]
+        values = [self.at(time)]
+        for steps in range(1, count):
+            value = self.at(time - steps * step)
+            values.append(value if value == value else values[-1])
+        return values[::-1]
+
     def _periods_back(self, time: float) -> int:
         """How many samples ago one was taken at `time`, if they have kept their beat since. Otherwise it is 0."""
         back = round((self.latest - time) / self.period)

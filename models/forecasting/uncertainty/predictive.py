@@ -3,7 +3,6 @@
 Named points and the inclination follow from the motions' forecasts, so they need no model of their own.
 """
 
-import math
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -56,12 +55,8 @@ class PredictiveEnsemble:
         return name in self.means
 
     def past(self, name: str) -> list[float]:
-        """Return the channel at the last PAST steps, with the oldest known value standing in for any before."""
-        series, values = self._series[name], [math.nan] * (PAST + 1)
-        for back in range(PAST):
-            value = series.at(self.time - back * self.step)
-            values[PAST - 1 - back] = value if value == value else values[PAST - back]
-        return values[:PAST]
+        """Return the channel at the last PAST steps."""
+        return self._series[name].steps_to(self.time, self.step, PAST)
 
     def variance_inflation(self, name: str) -> float:
         """Return how many times its usual variance a channel's error is taken to have, after a change."""

@@ -22,3 +22,13 @@ def test_the_mean_is_the_trapezoid_rules_whether_or_not_the_samples_keep_their_b
 
 def test_a_series_with_no_known_rate_is_read_between_its_samples():
     assert sampled([0.0, 0.1, 0.2, 0.3], period=np.inf).at(0.15) == pytest.approx(np.sin(0.15), abs=1e-5)
+
+
+@pytest.mark.parametrize("lost", [(), (95,), (93, 97, 98)])
+def test_steps_are_read_at_their_own_times(lost):
+    series = sampled(np.delete(np.arange(101) / 10, lost))
+    assert series.steps_to(10.0, 0.5, 4) == pytest.approx(np.sin([8.5, 9, 9.5, 10]), abs=1e-4)
+
+
+def test_the_oldest_step_that_is_known_stands_in_for_those_before_it():
+    assert sampled(np.arange(8) / 10).steps_to(0.7, 0.5, 4) == pytest.approx(np.sin([0.2, 0.2, 0.2, 0.7]))

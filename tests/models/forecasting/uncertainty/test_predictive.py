@@ -14,7 +14,7 @@ def test_a_points_errors_are_the_change_in_its_forecast_when_the_motions_err_a_l
     errors = 0.01 * np.random.default_rng(0).standard_normal((len(MOTIONS), LEADS, 1)).astype(np.float32)
     uncertainty = SimpleNamespace(is_proven=True, errors=lambda outputs, scale, leads: errors[outputs, :leads])
     derived = Derived({f"tip.{i}": (0, i) for i in range(5)}, [(-10.0, 8.0, -15.0)], [0.0], False)
-    at_rest = dict.fromkeys(MOTIONS, SimpleNamespace(at=lambda time: 0.0))
+    at_rest = dict.fromkeys(MOTIONS, SimpleNamespace(steps_to=lambda time, step, count: [0.0] * count))
 
     def ensemble(mean):
         known = {name: (i, 0.0) for i, name in enumerate(MOTIONS)}
