@@ -1,8 +1,8 @@
 """The model card: what a model folder says of itself. docs/training.md describes it."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 FORMAT = 1
 Job = Literal["forecast", "sea-state", "spectrum"]
@@ -17,6 +17,7 @@ class Layout(Struct, frozen=True):
     outputs: int
     planned: int = 0
     static: int = 0
+    least_window: Annotated[int, Meta(ge=0)] = 0  # rows that are enough after a start or a gap; 0 needs them all
 
     @property
     def past(self) -> int:

@@ -69,8 +69,9 @@ class Job(NamedTuple):
             return self._replace(channels=about_the_newest(self.channels)).fit(options, session)
         spec, started = self.spec, time.monotonic()
         steps = 1 if options.iterated else spec.steps
-        layout = Layout(options.window, spec.columns, steps, len(spec.outputs), len(spec.planned), len(spec.static))
-        parts = [self.windows(self.training, layout, options), self.windows(self.validation, layout)]
+        sizes = spec.columns, steps, len(spec.outputs), len(spec.planned), len(spec.static)
+        layout = Layout(options.window, *sizes, options.least_window)
+        parts = [self.windows(self.training, layout, options.noise), self.windows(self.validation, layout)]
         account: dict[str, object] = {
             "runs": len(self.training),
             "validation_runs": len(self.validation),
@@ -99,9 +100,9 @@ class Job(NamedTuple):
             replace(card, scores=self._scores(Stored(card, _in_single_precision(first)))), _in_single_precision(final)
         )
 
-    def windows(self, runs: Sequence[Run], layout: Layout, options: Options | None = None) -> Windows:
+    def windows(self, runs: Sequence[Run], layout: Layout, noise: float = 0.0) -> Windows:
         """Return the runs as examples, or raise CheckError if there are too few."""
-        windows = Windows(runs, self.channels, layout, options or Options())
+        windows = Windows(runs, self.channels, layout, noise)
         if len(windows) < LEAST_EXAMPLES:
             seconds = (layout.window + layout.steps) * self.spec.step
             raise CheckError(

@@ -13,7 +13,6 @@ from keelwatch.models.forecasting.trained.scaling import Scaling
 from keelwatch.models.ocean.synthetic import log_uniform
 from keelwatch.models.signals.channels import MOTIONS, ChannelTable
 from keelwatch.models.store.card import Channels, Layout, Quantity
-from keelwatch.models.training.options import Options
 
 _CHUNK = 4096
 _FOLDS = 6
@@ -70,10 +69,8 @@ def _quantity(name: str, unit: str, values: Floats, floating: bool = False) -> Q
 class Windows:
     """The sliding windows over some runs that have a whole past and a whole future, as training examples."""
 
-    def __init__(self, runs: Sequence[Run], channels: Channels, layout: Layout, options: Options) -> None:
-        """The `options` say how examples are to be varied in training."""
-        self.layout, self.scaling = layout, Scaling(channels)
-        self._noise, self._least_window = options.noise, options.least_window
+    def __init__(self, runs: Sequence[Run], channels: Channels, layout: Layout, noise: float = 0.0) -> None:
+        self.layout, self.scaling, self._noise = layout, Scaling(channels), noise
         self.rows, self.outcomes = (
             np.concatenate([np.pad(part, ((0, 1), (0, 0)), constant_values=np.nan) for part in parts])
             for parts in ([run.rows for run in runs], [run.outcomes for run in runs])
@@ -105,9 +102,9 @@ class Windows:
             level = self._noise * np.maximum(rng.uniform(-1, 1, (len(past), 1, 1)), 0)  # half are left clean
             level = level * rng.random((len(past), 1, outputs.shape[2])) * self.scaling.scale[: outputs.shape[2]]
             outputs += level * rng.standard_normal(outputs.shape, np.float32)
-        if rng and 0 < self._least_window < self.layout.window:
+        if rng and 0 < self.layout.least_window < self.layout.window:
             for window in past[: round(_SHORT_SHARE * len(past))]:
-                first = self.layout.window - round(log_uniform(rng, self._least_window, self.layout.window))
+                first = self.layout.window - round(log_uniform(rng, self.layout.least_window, self.layout.window))
                 window[:first] = window[first]
         return self.scaling.features(past, planned, static), self.scaling.targets(past, future)
 

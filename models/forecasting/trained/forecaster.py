@@ -30,7 +30,7 @@ class Trained:
             tuple(value.name for value in channels.static),
             channels.averaged,
             layout.window,
-            min(model.card.options.get("least_window") or layout.window, layout.window),
+            min(layout.least_window or layout.window, layout.window),
         )
         self._function: Function = load_network(model, device) if model.graph else _plain(model.arrays, outputs)
 

@@ -20,7 +20,6 @@ from keelwatch.models.signals.channels import CHANNELS
 from keelwatch.models.store.card import Layout
 from keelwatch.models.store.folder import read_model, write_model
 from keelwatch.models.training import fitting
-from keelwatch.models.training.options import Options
 from keelwatch.models.training.session import Session
 from keelwatch.models.training.state_space import identify, reachable_states
 from keelwatch.models.training.windows import Run, Windows, downsampled, surveyed
@@ -96,7 +95,7 @@ class TestWindows:
         rows = np.arange(60.0)[:, None].copy()
         rows[gaps] = np.nan
         runs, spec = [Run("", rows, rows), Run("", rows + 60, rows + 60)], Spec(("heave",), (), 1.0, steps)
-        windows = Windows(runs, surveyed(runs, spec, CHANNELS), Layout(window, 1, steps, 1), Options())
+        windows = Windows(runs, surveyed(runs, spec, CHANNELS), Layout(window, 1, steps, 1))
         past, _, _, future = windows.raw(np.arange(len(windows)))
         whole = np.concatenate([past, future], axis=1)[..., 0]
         assert (np.diff(whole) == 1).all()
