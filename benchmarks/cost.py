@@ -1,4 +1,4 @@
-"""The memory and processor load that `check` estimates, beside those measured, for small, large and maximal configs.
+"""The memory and processor load that `check` estimates, beside those measured, up to the largest that it accepts.
 
 Each config runs in a process of its own, through the daemon's service with its logbook, metrics and live view, and
 every message is encoded. No transport is used. The forecasts and the history start full, as after 40 minutes at sea.

@@ -69,6 +69,7 @@ WHOLE = {
     "helideck preset": yaml.safe_load(PRESETS["helideck"].read_text(encoding="utf-8")),
     "everything on": yaml.safe_load(Path(__file__).with_name("everything.yaml").read_text()),
     "large": VESSEL | forecasts(5, 6, 4, 60) | points(6) | limits(40, 6, MIXED) | operations(10, 4, 6, 120),
-    "maximal": VESSEL | forecasts(16, 12, 20, 150) | points(16) | limits(200, 16, MIXED) | operations(32, 20, 16),
+    "most memory": VESSEL | forecasts(7, 12, 20, 60) | points(8) | limits(200, 8, MIXED) | operations(32, 10, 8),
+    "most load": VESSEL | forecasts(5, 12, 20, 40) | points(16) | limits(200, 16, MIXED) | operations(32, 20, 16),
 }
 CASES = PARTS | WHOLE
