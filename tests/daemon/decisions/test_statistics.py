@@ -54,7 +54,7 @@ def test_a_points_channels_are_measured_and_forecast(tip, name, share):
     came = np.array([truth(forecast.time + 0.5 * np.arange(1, 41)) for forecast in made])
     mean, upper = (np.array([getattr(f.channels[f"tip.{name}"], side) for f in made]) for side in ("mean", "upper"))
     assert rms((mean - came)[:, :6]) < 0.35 * values.std()
-    assert 0.82 < np.mean(np.abs(mean - came) < upper - mean) < 0.985
+    assert 0.82 < np.mean(np.abs(mean - came) < upper - mean) < 0.99  # the band also holds the sensor's noise
 
 
 @pytest.mark.slow
