@@ -20,7 +20,6 @@ class AdaptiveParameters(NamedTuple):
         MemberParameters(span=36, memory=6000, prior_weight=1, triples=(VERTICAL,), level_sd=1),
         MemberParameters(span=56, memory=6000, prior_weight=100, triples=COVERING),
         MemberParameters(span=6, memory=1000, prior_weight=0.5, refit_share=0.5),
-        MemberParameters(span=32, memory=3000, prior_weight=2, prior_sd=0.4, input_span=10, least_columns=4),
         MemberParameters(
             span=6, memory=1000, prior_weight=0.3, prior_sd=2, input_span=6, least_columns=4, refit_share=0.5
         ),
@@ -29,7 +28,6 @@ class AdaptiveParameters(NamedTuple):
     )
     # For other channels, and for steps that the spectrum network was not trained on.
     general_members: tuple[MemberParameters, ...] = (
-        MemberParameters(span=8, memory=200, prior_weight=1),
         MemberParameters(span=24, memory=1500, prior_weight=1),
         MemberParameters(span=20, memory=3000, prior_weight=1, prior_sd=0.15, input_span=10),
         MemberParameters(span=6, memory=1000, prior_weight=1, prior_sd=2, input_span=6),  # for an input that dominates
