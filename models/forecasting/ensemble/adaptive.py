@@ -20,6 +20,7 @@ from keelwatch.models.signals.ring import Ring
 from keelwatch.models.store.runtime import Function
 
 _LATEST_FIRST_FIT = 60  # rows
+_ROWS_TO_SHOW_LIVE = 6
 _QUICK_SPAN = 12.0  # s: an AR or VAR with a longer span gains less from each refit, and waits longer in proportion
 _LEAST_MEMORY = 150.0  # s that a member's memory counts for in the time between its refits
 
@@ -75,10 +76,12 @@ class AdaptiveLinear:
         return self._history.last(min(len(self._history), self._history.count - self._first_row))[:, 0].copy()
 
     def restore(self, rows: Floats) -> None:
+        """The ARs are fitted at once. The other members need to know which channels are live, and so follow."""
         for row in (*rows, np.full(self.spec.columns, np.nan)):
             self._remember(row)
         for index in range(len(self._members)):
             finished(self._fit(index))
+        self._next_refit = [self._history.count + _ROWS_TO_SHOW_LIVE] * len(self._members)
         nothing = np.full((self.spec.window, self.spec.columns), np.nan)
         self._mixture.prepare(nothing, nothing == nothing, self._level)
 

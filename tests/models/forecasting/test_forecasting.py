@@ -3,9 +3,12 @@ import pytest
 from scipy.signal import lfilter
 
 from keelwatch.models.forecasting.ensemble.blend import RETRY_AFTER, Blend
+from keelwatch.models.forecasting.protocol import Spec
 from keelwatch.models.signals.ring import Ring
+from keelwatch.workflows.evaluation import futures
 from tests.processes import OSCILLATOR, SPEC, adaptive, drive, outcomes, process
-from tests.support.scoring import rms
+from tests.support.scoring import rms, series
+from tests.support.seas import VERTICAL, only, random_sea
 
 
 @pytest.mark.slow
@@ -55,6 +58,19 @@ def test_a_model_that_fails_is_dropped_and_tried_again_later():
 
 def test_a_ring_shows_its_newest_rows_in_order():
     ring = Ring(3, 1)
-    for value in range(5):
+    for value in range(50):
         ring.append([value])
-    assert ring.last().ravel().tolist() == [2, 3, 4]
+        assert ring.last().ravel().tolist() == list(range(max(value - 2, 0), value + 1))
+
+
+@pytest.mark.slow
+def test_a_minute_after_a_restart_every_member_has_been_fitted_to_what_was_saved():
+    spec, samples = Spec(VERTICAL, (), 0.5, 20), only(random_sea(3).samples(1500), VERTICAL)
+    rows = np.column_stack([series(samples, name)[1] for name in VERTICAL])
+    steady, restarted = adaptive(spec), adaptive(spec)
+    drive([steady], rows[:2400], spec)
+    restarted.restore(steady.state())
+    errors = [
+        rms((drive([model], rows[2420:], spec)[0] - futures(rows[2420:], 20))[140:-20]) for model in (steady, restarted)
+    ]
+    assert errors[1] == pytest.approx(errors[0], rel=0.03)
