@@ -21,6 +21,7 @@ from keelwatch.models.store.runtime import Function
 
 _LATEST_FIRST_FIT = 60  # rows
 _ROWS_TO_SHOW_LIVE = 6
+_COLUMNS_AT_ONCE = 6  # that are weighed together; all of them at once would set the daemon's peak memory
 _QUICK_SPAN = 12.0  # s: an AR or VAR with a longer span gains less from each refit, and waits longer in proportion
 _LEAST_MEMORY = 150.0  # s that a member's memory counts for in the time between its refits
 
@@ -126,9 +127,23 @@ class AdaptiveLinear:
         self._next_refit[index] = self._history.count + self._rows_in(np.clip(wait, *parameters.refit_every))
 
         history = self._history.last(min(len(self._history), count, self._rows_in(3 * memory)))
-        rows, levels = (history - self._level).swapaxes(0, 1)
-        variance = np.array([level.variance for level in self._levels])
-        tolerance = parameters.same_level**2 * variance
+        columns = self.spec.columns if member.parameters.input_span else len(self.spec.outputs)
+        rows, weights, levels = np.empty((3, len(history), columns))
+        runs = np.empty(rows.shape, np.intp)
+        for first in range(0, columns, _COLUMNS_AT_ONCE):
+            part = slice(first, min(first + _COLUMNS_AT_ONCE, columns))
+            rows[:, part], weights[:, part], runs[:, part], levels[:, part] = self._weighed(history, part, memory)
+        yield 20 * CALL + 600 * len(rows) * self.spec.columns
+        yield from member.fit(
+            Record(rows, weights, runs, levels, self.spec.step, member.parameters.level_sd, parameters.fit)
+        )
+        self._mixture.mark_refit()
+
+    def _weighed(self, history: Floats, columns: slice, memory: float) -> tuple[Floats, Floats, Indices, Floats]:
+        """Return the rows, weights, runs and levels of a `Record`, for some columns of the history."""
+        parameters = self._parameters
+        rows, levels = (history[..., columns] - self._level[columns]).swapaxes(0, 1)
+        tolerance = parameters.same_level**2 * np.array([level.variance for level in self._levels[columns]])
         levels = shrunk_levels(levels, tolerance, self._rows_in(parameters.level_settles))
         runs = run_lengths(np.isfinite(rows))
         rows = np.where(runs, rows, levels)
@@ -136,11 +151,7 @@ class AdaptiveLinear:
         half_width = self._rows_in(parameters.local_window)
         weights = variance_weights(rows, runs, half_width, parameters.variance_cap) * np.exp(-age / memory)
         weights *= level_change_weights(levels, half_width, tolerance, parameters.unusual_change)
-        yield 20 * CALL + 600 * rows.size
-        yield from member.fit(
-            Record(rows, weights, runs, levels, self.spec.step, member.parameters.level_sd, parameters.fit)
-        )
-        self._mixture.mark_refit()
+        return rows, weights, runs, levels
 
 
 def run_lengths(known: Flags) -> Indices:
