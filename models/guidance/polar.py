@@ -49,7 +49,6 @@ class PolarMaker:
     def __init__(self, channels: Iterable[str], points: Points) -> None:
         self.channels = [name for name in dict.fromkeys(channels) if follows_from_motion(name, points)]
         self._places = dict(points)
-        self._terms: dict[float, Terms] = {}
 
     def make(
         self, estimate: Estimate, memory: HullMemory, speeds: Iterable[float], sensor: Sequence[float] | None
@@ -65,7 +64,6 @@ class PolarMaker:
         members = fit.unknowns + _deviates(len(root)) @ root.T
         seas = systems.spectrum(members[:, SYSTEMS].reshape(MEMBERS, -1, systems.SIZE))
         hulls = memory.corrected(members[:, VESSEL])
-        self._terms = {speed: terms for speed, terms in self._terms.items() if speed in chosen}
         logs, moments = np.zeros((2, len(self.channels), MEMBERS, len(chosen), len(HEADINGS)))
         for i, speed in enumerate(chosen):
             yield from self._at_speed(hulls, seas, speed, logs[:, :, i], moments[:, :3, i])
@@ -89,10 +87,9 @@ class PolarMaker:
     ) -> Generator[None, None, None]:
         """Fill in `logs` [channel, member, heading], and the mean spectral `moments` [channel, moment, heading]."""
         yield
-        if speed not in self._terms:
-            self._terms[speed] = Terms(hulls, _WAVES[0], _WAVES[1], speed)
-            yield
-        motions, met = hulls.motions(self._terms[speed]), np.abs(self._terms[speed].encounter, dtype=seas.dtype)
+        terms = Terms(hulls, _WAVES[0], _WAVES[1], speed)
+        yield
+        motions, met = hulls.motions(terms), np.abs(terms.encounter, dtype=seas.dtype)
         powers = np.array([np.ones_like(met), met, met**2]).reshape(3, *seas.shape[1:])
         for i, name in enumerate(self.channels):
             if i % _CHANNELS_A_PIECE == 0:
