@@ -27,6 +27,8 @@ def load_network(model: Stored, device: Device) -> Function:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1  # a second one only spins
     options.enable_cpu_mem_arena = False
+    if model.card.job != "forecast":  # these run seldom and no slower for it, and the optimiser's code takes 1 MB
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     try:
         session = onnxruntime.InferenceSession(model.graph, options, providers=["CPUExecutionProvider"])
     except Exception as error:  # its errors share no base class
