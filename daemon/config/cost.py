@@ -28,19 +28,20 @@ class _Prices(NamedTuple):
     """A cell is one output at one lead, and a column is one output or input."""
 
     kept_a_cell: float  # MB
+    kept_a_cell_a_column: float  # MB, which every forecast may hold at once while it is refitted
     refit_a_cell: float  # MB, which is freed before the next forecast is refitted
     step: float  # s
     step_a_cell: float  # s
 
 
-_WAVE_MOTION, _OTHER = _Prices(0.02, 0.017, 4e-4, 1.8e-6), _Prices(0.012, 0.013, 1.3e-3, 1.3e-6)
+_WAVE_MOTION, _OTHER = _Prices(0.02, 2.5e-4, 0.017, 4e-4, 1.8e-6), _Prices(0.012, 1.2e-3, 0.013, 1.3e-3, 1.3e-6)
 _KEPT_A_COLUMN, _STEP_A_COLUMN = 0.3, 8e-5  # MB and s
-_DAEMON = Cost(130, 0.0015)  # with no forecast, its broker and black box, and a motion sensor at 10 Hz
+_DAEMON = Cost(135, 0.0015)  # with no forecast, its broker and black box, and a motion sensor at 10 Hz
 _CHANNEL, _KEPT_A_POINT = Cost(0.3, 5e-5), 1.8  # the second in MB
 _WAVE_PREDICTOR, _WAVE_SENSOR = Cost(40, 0.01), Cost(9.2, 7e-4)
 _STEP_A_POINT, _STEP_A_LIMIT, _STEP_AN_OPERATION = 2.6e-4, 1.1e-4, 1.9e-4  # s
 _STEP_A_BOUND, _STEP_A_BOUND_A_LEAD = 2.2e-4, 7e-7  # s, for each of an operation's limits
-_KEPT_A_BOUND_A_LEAD = 0.0027  # MB, for each channel that any operation limits
+_KEPT_A_BOUND_A_LEAD = 0.004  # MB, for each channel that any operation limits
 _TRIAL_TIME = 2.05e-3  # s that the trial in `slowness` takes on the computer where these prices were measured
 
 
@@ -128,7 +129,8 @@ def _forecasts_cost(config: Config) -> Cost:
         prices = _WAVE_MOTION if is_wave_motion(entry.outputs, entry.other_inputs, entry.planned) else _OTHER
         models, columns = len(entry.models or ()) or 1, len(entry.outputs) + len(entry.other_inputs)
         cells = _leads(entry) * len(entry.outputs)
-        kept += models * (prices.kept_a_cell * cells + _KEPT_A_COLUMN * columns)
+        kept_a_cell = prices.kept_a_cell + prices.kept_a_cell_a_column * columns
+        kept += models * (kept_a_cell * cells + _KEPT_A_COLUMN * columns)
         refit = max(refit, prices.refit_a_cell * cells)
         cores += _rate(entry) * models * (prices.step + prices.step_a_cell * cells + _STEP_A_COLUMN * columns)
     return Cost(kept + refit, cores)

@@ -65,3 +65,12 @@ def test_check_states_the_cost_and_refuses_sixteen_forecasts_of_300_steps(write,
     refused = check(16)
     assert (refused.exit_code, refused.stdout) == (2, "")
     assert "at most 400 is allowed; the largest parts are forecasts" in refused.stderr
+
+
+def test_forecasts_with_many_inputs_that_took_more_memory_than_the_service_may_are_refused():
+    """Seven such forecasts, with some limits and operations, were measured at 569 MB."""
+    names = [f"c{i}" for i in range(92)]
+    entries = {f"f{i}": {"outputs": names[12 * i :][:12], "inputs": names[-20:], "horizon": 60} for i in range(6)}
+    document = {"channels": {name: {} for name in names}, "forecasts": {"motion": {"horizon": 60}} | entries}
+    (refusal,) = refusals(msgspec.convert(document, Config), 1)
+    assert "MB of memory" in refusal
