@@ -44,6 +44,6 @@ def fitted(kind, spec=SPEC, records=None, session=QUIETLY, **settings):
     records = records or [process(1200, seed) for seed in (11, 12, 13)]
     runs = [Run(str(i), rows, rows[:, : len(spec.outputs)]) for i, rows in enumerate(records)]
     defaults, small = defaults_of(kind), {"width": 16, "depth": 1, "epochs": 4, "batch": 64, "learning_rate": 0.01}
-    small["window"] = min(defaults["window"], 160)
+    small |= {"window": 160} if kind == "two-scale" else {}
     options = chosen_options(defaults, {key: value for key, value in small.items() if key in defaults} | settings)
     return Job(kind, spec, surveyed(runs[:-1], spec, CHANNELS), runs[:-1], runs[-1:]).fit(options, session)

@@ -21,7 +21,7 @@ def test_no_mutation_crashes_a_parser_or_makes_it_emit_what_is_not_finite(parser
 @pytest.mark.parametrize(
     ("parser", "old", "new", "cause"),
     [
-        ("model card", b'"window": 40', b'"window": ' + b"9" * 400, "damaged"),
+        ("model card", b'"window": 800', b'"window": ' + b"9" * 400, "damaged"),
         ("offsets", b"z=0.5", b"z=inf", "different heights"),
         ("buoy", b"(0.05)", b"(-1e308)", "frequencies must rise"),
     ],
