@@ -64,15 +64,10 @@ class Mixture:
             return
         self._present, self._weights, self._unknown = present.tobytes(), self._stack.weights, np.fmin.reduce(present)[0]
         weights = self._stack.shares(present).swapaxes(1, 2).astype(np.float32)
-        back = np.concatenate([np.arange(0), *(-predictor.picked for _, predictor in able)])
-        picked = -np.flatnonzero(np.bincount(back))[::-1]
+        picked = np.unique(np.concatenate([np.arange(0), *(predictor.picked for _, predictor in able)]))
         gains = np.zeros((len(picked), *self._shape[1:]), np.float32)
-        by_output = gains.reshape(-1, self._shape[2])
         for i, (outputs, _, own_picked, own_gains) in able:
-            places = np.searchsorted(picked, own_picked)[:, None] * self._shape[1] + outputs
-            part = own_gains * weights[i, outputs]
-            part += by_output.take(places, axis=0)
-            by_output[places] = part
+            gains[np.searchsorted(picked, own_picked)[:, None], outputs] += own_gains * weights[i, outputs]
         flat = gains.reshape(len(picked), self._shape[1] * self._shape[2])
         older = np.searchsorted(picked, -self._columns)
         self._picked, self._older_gains = picked[:older] + self._columns, flat[:older]
