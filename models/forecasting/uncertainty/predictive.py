@@ -88,7 +88,7 @@ class PredictiveEnsemble:
 
     def derived_widths(self) -> dict[str, Floats]:
         """Return the half width [lead] of each derived channel's band, or nothing while too few errors are known."""
-        if not self.derived_channels or (errors := self.errors(self.derived_channels, self.leads)) is None:
+        if (errors := self.errors(self.derived_channels, self.leads)) is None:
             return {}
         variances = [np.einsum("ln,ln->l", each, each) / each.shape[1] for each in errors]
         return dict(zip(self.derived_channels, GAUSSIAN_WIDTH * np.sqrt(variances, dtype=float), strict=True))
