@@ -51,7 +51,8 @@ def forecasts(count, outputs, inputs, horizon):
     return {"channels": declared, "forecasts": {"motion": {"horizon": horizon}} | entries}
 
 
-PARTS = {
+MIXED = ("value", "value", "significant", "maximum")
+CASES = {
     "default": {},
     "150 s horizon": LONG,
     "16 points": points(16),
@@ -63,13 +64,9 @@ PARTS = {
     "3 forecasts of 12 from 20 inputs": forecasts(3, 12, 20, 20),
     "3 wave sensors": buoys(3),
     "16 wave sensors": buoys(16),
-}
-MIXED = ("value", "value", "significant", "maximum")
-WHOLE = {
     "helideck preset": yaml.safe_load(PRESETS["helideck"].read_text(encoding="utf-8")),
     "everything on": yaml.safe_load(Path(__file__).with_name("everything.yaml").read_text()),
     "large": VESSEL | forecasts(5, 6, 4, 60) | points(6) | limits(40, 6, MIXED) | operations(10, 4, 6, 120),
     "most memory": VESSEL | forecasts(4, 10, 12, 70) | points(4) | limits(100, 4, MIXED) | operations(16, 6, 4),
     "most load": VESSEL | forecasts(5, 8, 8, 30) | points(16) | limits(200, 16, MIXED) | operations(32, 20, 16),
 }
-CASES = PARTS | WHOLE
