@@ -10,9 +10,8 @@ from keelwatch.daemon.isolation import Compartment
 from tests.helpers import InjectedError
 from tests.support.mosquitto import KEELWATCH, Mosquitto, find_program, free_port, running
 
-os.environ.setdefault(
-    "OMP_NUM_THREADS", "1"
-)  # torch's threads wait by spinning, which on busy cores is ten times slower
+# torch's threads wait by spinning, which on busy cores is ten times slower.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
 

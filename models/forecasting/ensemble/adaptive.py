@@ -20,7 +20,7 @@ from keelwatch.models.signals.ring import Ring
 from keelwatch.models.store.runtime import Function
 
 _LATEST_FIRST_FIT = 60  # rows
-_ROWS_TO_SHOW_LIVE = 6
+_ROWS_TO_SHOW_LIVE = 6  # after a restart; a member reads only channels whose newest few rows are known
 _COLUMNS_AT_ONCE = 6  # that are weighed together; all of them at once would set the daemon's peak memory
 _QUICK_SPAN = 12.0  # s: an AR or VAR with a longer span gains less from each refit, and waits longer in proportion
 _LEAST_MEMORY = 150.0  # s that a member's memory counts for in the time between its refits
