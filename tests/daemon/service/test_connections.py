@@ -98,7 +98,7 @@ def test_a_capture_of_every_transport_replays_to_what_was_published(broker, tmp_
         for step in range(120):
             for gateway, name in zip(gateways, ("heave", "roll", "pitch"), strict=True):
                 gateway.send(json.dumps({"time": step / 2, name: swell(step / 2, len(name))}).encode() + b"\n")
-            time.sleep(0.002)
+            daemon.wait_until("messages_total", 3 * (step + 1))  # or one transport could run ahead of the others
         wait_for(lambda: listener.last("measured").get("time") == 59.5, "the last sample")
         daemon.stop()
         wait_for(lambda: listener.last("/status")["state"] == "offline", "the stop")
